@@ -1,0 +1,30 @@
+headers_dep = declare_dependency(include_directories: include_directories('include'))
+core_include = include_directories('src')
+core_build_dir = meson.current_build_dir()
+
+core_sources = []
+subdir('src/base')
+subdir('src/platform')
+subdir('src/loader')
+subdir('src/runtime')
+subdir('src/memory')
+subdir('src/api')
+
+core_exports = meson.current_source_dir() / 'exports.map'
+libplugpu = shared_library(
+  'plugpu',
+  core_sources,
+  include_directories: core_include,
+  dependencies: [headers_dep, fmt_dep, threads_dep, dl_dep],
+  gnu_symbol_visibility: 'inlineshidden',
+  # nodelete: our threads and exit handlers must outlive a host module that is closed.
+  link_args: ['-Wl,--version-script=' + core_exports, '-Wl,-z,nodelete', no_undefined],
+  link_depends: core_exports,
+  version: meson.project_version(),
+  soversion: 1,
+  install: true,
+)
+
+plugpu_dep = declare_dependency(link_with: libplugpu, dependencies: headers_dep)
+meson.override_dependency('plugpu', plugpu_dep)
+install_subdir('include/plugpu', install_dir: get_option('includedir'))

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <new>
+
+namespace plugpu::core {
+
+// Note [Locks and fork]
+// The child of a fork must find every structure whole and every lock free. So all locks of the core
+// are Locks, and a fork first takes every one of them, outer ranks first. That needs four rules:
+// - A Lock is never destroyed. Put it in an object that is leaked or recycled.
+// - Do not construct one while holding one. The first call of immortal() constructs.
+// - While holding one, take only one of a later rank. Arenas of one pool may be held together by
+//   whoever holds the pool.
+// - Hold it briefly: no plugin call, user callback, log line or blocking system call.
+// The last rule is also why spinning is right, and an unlock can be a plain store.
+class Lock {
+ public:
+  enum class Rank { pool, arena, leaf };
+
+  explicit Lock(Rank rank = Rank::leaf) noexcept;
+  Lock(const Lock&) = delete;
+  Lock& operator=(const Lock&) = delete;
+
+  void lock() noexcept {
+    if (held_.exchange(true, std::memory_order_acquire)) [[unlikely]] {
+      wait_and_take(held_);
+    }
+  }
+  void unlock() noexcept { held_.store(false, std::memory_order_release); }
+
+  // For the fork handlers alone.
+  static void lock_all() noexcept;
+  static void unlock_all() noexcept;
+
+ private:
+  static void wait_and_take(std::atomic<bool>& held) noexcept;
+
+  std::atomic<bool> held_{false};
+  Rank rank_;
+  Lock* next_ = nullptr;
+};
+
+// Waiting for another thread without a wake-up: spins at first, then sleeps ever longer.
+class Backoff {
+ public:
+  void pause() noexcept;
+
+ private:
+  unsigned rounds_ = 0;
+};
+
+// The one T of the process, made on first use and never destroyed, so that it can be used at exit.
+// A function-local static would not do: a fork while another thread makes it would hang the child.
+// Threads that race each make a T and all but one are abandoned, so its constructor must be cheap.
+template <typename T>
+T& immortal() {
+  static constinit std::atomic<T*> instance{nullptr};
+  T* found = instance.load(std::memory_order_acquire);
+  if (found == nullptr) [[unlikely]] {
+    T* made = new T();
+    if (instance.compare_exchange_strong(found, made, std::memory_order_acq_rel)) {
+      found = made;
+    }
+  }
+  return *found;  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the loser's Lock is listed.
+}
+
+}  // namespace plugpu::core

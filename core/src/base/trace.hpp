@@ -1,0 +1,19 @@
+#pragma once
+
+#include <plugpu/c/settings.h>
+
+#include <atomic>
+#include <cstdint>
+
+namespace plugpu::core {
+
+// True while a callback or a trace file wants records. The only cost of tracing when it is off.
+inline constinit std::atomic<bool> tracing{false};
+
+std::uint64_t monotonic_ns() noexcept;
+
+// Reports a plugin call that began at `start_ns` and has just returned.
+void trace_call(const char* operation, const char* backend, std::int32_t device,
+                plugpu_status status, std::uint64_t start_ns) noexcept;
+
+}  // namespace plugpu::core

@@ -1,0 +1,53 @@
+project(
+  'plugpu',
+  'c',
+  'cpp',
+  version: '1.0.0',
+  meson_version: '>=1.0.1',
+  default_options: ['c_std=c99', 'cpp_std=c++20', 'warning_level=2', 'buildtype=release'],
+)
+
+cxx = meson.get_compiler('cpp')
+add_project_arguments(
+  cxx.get_supported_arguments('-Wshadow', '-Wconversion', '-Wno-sign-conversion'),
+  # A seed's numbers must not depend on what a compiler chooses to fuse.
+  '-ffp-contract=off',
+  language: ['c', 'cpp'],
+)
+
+fmt_dep = dependency('fmt', version: '>=9', include_type: 'system')
+threads_dep = dependency('threads')
+dl_dep = dependency('dl')
+
+plugin_dir = get_option('libdir') / 'plugpu'
+
+# Sanitizer runtimes leave symbols for the executable to provide.
+no_undefined = get_option('b_sanitize') == 'none' ? ['-Wl,-z,defs'] : []
+
+# Targets that are installed in plugin_dir. The build tree gets the same layout, through links.
+beside_core = []
+
+subdir('core')
+subdir('plugins')
+subdir('tools')
+
+staged = []
+foreach target : beside_core
+  staged += custom_target(
+    target.name() + '-link',
+    input: target,
+    output: target.name() + '.stamp',
+    command: [files('scripts/link-into'), '@INPUT@', core_build_dir / 'plugpu', '@OUTPUT@'],
+    build_by_default: true,
+  )
+endforeach
+
+if get_option('examples')
+  subdir('examples')
+endif
+if get_option('tests')
+  subdir('tests')
+endif
+if get_option('benchmarks')
+  subdir('benchmarks')
+endif

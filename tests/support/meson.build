@@ -1,0 +1,19 @@
+catch2_dep = dependency('catch2', include_type: 'system')
+
+# Test code is compiled without optimization: it builds several times faster, and is not what is
+# being measured.
+test_options = ['optimization=0']
+
+test_main = static_library(
+  'test-main',
+  'catch_session.cpp',
+  'main.cpp',
+  include_directories: test_include,
+  dependencies: catch2_dep,
+  override_options: test_options + ['unity=off'],
+)
+test_dep = declare_dependency(
+  link_with: test_main,
+  include_directories: test_include,
+  dependencies: [catch2_dep, threads_dep, dl_dep],
+)

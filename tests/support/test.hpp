@@ -1,0 +1,36 @@
+#pragma once
+
+// The one test header, over Catch2 2 and 3.
+//
+// Each TEST_CASE runs in a fresh process with no PLUGPU_ variable set, so it may configure the
+// library, fork or break a device as it likes. Catch2's assertions are for its main thread only.
+
+#if __has_include(<catch2/catch_test_macros.hpp>)
+#include <catch2/catch_test_macros.hpp>
+#else
+#define CATCH_CONFIG_DISABLE_MATCHERS
+#define CATCH_CONFIG_FAST_COMPILE
+#include <catch2/catch.hpp>
+#endif
+
+#include <string>
+
+namespace plugpu::test {
+
+// Ends the case, which is reported as skipped.
+[[noreturn]] void skip(const std::string& reason);
+
+// The value of a variable that the build gives the suite, such as the path of a stand-in. Skips the
+// case if there is none, which means that the thing was not built here.
+std::string built(const char* variable);
+
+void set_env(const char* name, const std::string& value);
+
+// An empty folder of the case's own, removed when it ends.
+const std::string& scratch_folder();
+
+inline bool contains(const std::string& text, const std::string& part) {
+  return text.find(part) != std::string::npos;
+}
+
+}  // namespace plugpu::test
