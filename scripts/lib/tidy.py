@@ -1,0 +1,119 @@
+"""Runs clang-tidy over C and C++ files, one translation unit for each Meson target.
+
+    tidy.py BUILD FILE...
+
+Run from the project's root. Most of clang-tidy's time goes on the standard and Catch2 headers, so
+a target's files are joined and pay for those once.
+"""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path.cwd()
+STANDARDS = {".c": "-std=c99", ".cpp": "-std=c++20"}
+KEPT_FLAGS = ("-I", "-isystem", "-D", "-U", "-std=", "-m", "-pthread", "-fopenmp")
+FLAGS_WITH_VALUE = ("-isystem", "-include")
+
+# The analyzer follows paths, and each assertion of a test doubles them.
+ANALYZED = ("core", "plugins", "tools")
+ANALYZER_BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=10000"]
+
+
+@dataclass
+class Unit:
+    sources: list[Path]
+    flags: list[str]
+    # None for a file that the build leaves out, such as a program that a test compiles itself.
+    object_file: str | None = None
+
+
+def portable_flags(command: str) -> list[str]:
+    """Drops what only the build's own compiler understands."""
+    words = shlex.split(command)
+    return [
+        word
+        for before, word in zip(words, words[1:])
+        if word.startswith(KEPT_FLAGS) or word in FLAGS_WITH_VALUE or before in FLAGS_WITH_VALUE
+    ]
+
+
+def sources_of(build: Path, file: str) -> list[Path]:
+    path = (build / file).resolve()
+    if not re.search(r"-unity\d+$", path.stem):
+        return [path]
+    names = re.findall(r'#include ?[<"](.*)[>"]', path.read_text(encoding="utf-8"))
+    return [(build / name).resolve() for name in names]
+
+
+def units_of(build: Path, files: list[Path]) -> list[Unit]:
+    """Puts each source in one unit. Headers are checked through the sources that use them."""
+    database = json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
+    left = {file for file in files if file.suffix in STANDARDS}
+    units: dict[tuple[Path, str], Unit] = {}
+    for entry in database:
+        for source in sources_of(build, entry["file"]):
+            if source in left:
+                left.remove(source)
+                target = (Path(entry["output"]).parent, source.suffix)
+                fresh = Unit([], portable_flags(entry["command"]), entry["output"])
+                units.setdefault(target, fresh).sources.append(source)
+    includes = [f"-I{ROOT / 'core/include'}", f"-I{ROOT / 'tests'}"]
+    strays = [Unit([source], [STANDARDS[source.suffix], *includes]) for source in sorted(left)]
+    return [*units.values(), *strays]
+
+
+def make_generated_headers(build: Path, units: list[Unit]) -> None:
+    objects = [unit.object_file for unit in units if unit.object_file]
+    if not objects:
+        return
+    ninja = ["ninja", "-C", str(build)]
+    inputs = subprocess.check_output([*ninja, "-t", "query", *objects], text=True)
+    headers = re.findall(r"^ +\|\| (.*\.(?:h|hpp|inc))$", inputs, re.MULTILINE)
+    if headers:
+        subprocess.run([*ninja, *sorted(set(headers))], check=True, stdout=subprocess.DEVNULL)
+
+
+def check(build: Path, unit: Unit) -> bool:
+    first = unit.sources[0].relative_to(ROOT)
+    # The analyzer looks into included sources only under a main file of this name.
+    with tempfile.NamedTemporaryFile(
+        "w", dir=build, prefix="UnifiedSource-", suffix=first.suffix, encoding="utf-8"
+    ) as joined:
+        for source in unit.sources:
+            joined.write(f'#include "{source}"  // NOLINT(bugprone-suspicious-include)\n')
+        joined.flush()
+        command = ["clang-tidy-16", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
+        if first.parts[0] not in ANALYZED:
+            command.append("--checks=-clang-analyzer-*")
+        command += [joined.name, "--", "-w", *ANALYZER_BUDGET, *unit.flags]
+        result = subprocess.run(command, cwd=build, capture_output=True, text=True)
+    missing = re.search(r"error: ('.*') file not found", result.stdout)
+    if missing and unit.object_file is None:
+        print(f"{first} is not checked: this build has no {missing[1]}", flush=True)
+        return True
+    if result.returncode != 0:
+        print(result.stdout or result.stderr, end="", flush=True)
+    return result.returncode == 0
+
+
+def main() -> int:
+    build = Path(sys.argv[1]).resolve()
+    units = units_of(build, [Path(file).resolve() for file in sys.argv[2:]])
+    make_generated_headers(build, units)
+    # The largest go first, so that none is left to run alone at the end.
+    units.sort(key=lambda unit: -sum(source.stat().st_size for source in unit.sources))
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        passed = list(pool.map(lambda unit: check(build, unit), units))
+    return 0 if all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
