@@ -1,0 +1,67 @@
+#pragma once
+
+#include "gpu/library_spec.hpp"
+
+namespace plugpu::cuda {
+
+inline constexpr gpu::CompilerSpec nvrtc{
+    .name = "NVRTC",
+    .architecture_option = "--gpu-architecture=",
+    .version = "nvrtcVersion",
+    .error_text = "nvrtcGetErrorString",
+    .create = "nvrtcCreateProgram",
+    .destroy = "nvrtcDestroyProgram",
+    .compile = "nvrtcCompileProgram",
+    .log_size = "nvrtcGetProgramLogSize",
+    .log = "nvrtcGetProgramLog",
+    .code_size = "nvrtcGetCUBINSize",
+    .code = "nvrtcGetCUBIN",
+};
+
+inline constexpr gpu::LibrarySpecs libraries{{
+    {
+        .name = "cuBLAS",
+        .create = "cublasCreate_v2",
+        .destroy = "cublasDestroy_v2",
+        .set_stream = "cublasSetStream_v2",
+        .modes = {"cublasSetPointerMode_v2", "cublasSetMathMode", "cublasSetAtomicsMode"},
+        .error_text = "cublasGetStatusName",
+        .out_of_memory = 3,
+        .version_by_property = "cublasGetProperty",
+        .gemm = "cublasSgemm_v2",
+        .as_stored = 0,
+        .transposed = 1,
+    },
+    {
+        .name = "cuSPARSE",
+        .create = "cusparseCreate",
+        .destroy = "cusparseDestroy",
+        .set_stream = "cusparseSetStream",
+        .modes = {"cusparseSetPointerMode"},
+        .error_text = "cusparseGetErrorName",
+        .out_of_memory = 2,
+        .version_by_property = "cusparseGetProperty",
+    },
+    {
+        .name = "cuDNN",
+        .create = "cudnnCreate",
+        .destroy = "cudnnDestroy",
+        .set_stream = "cudnnSetStream",
+        .error_text = "cudnnGetErrorString",
+        .out_of_memory = 4004,
+        .version_by_property = "cudnnGetProperty",
+    },
+    {
+        .name = "cuRAND",
+        .create = "curandCreateGenerator",
+        .destroy = "curandDestroyGenerator",
+        .set_stream = "curandSetStream",
+        .out_of_memory = 102,
+        .version_by_property = "curandGetProperty",
+        .set_seed = "curandSetPseudoRandomGeneratorSeed",
+        .set_offset = "curandSetGeneratorOffset",
+        .generator_type = 161,  // CURAND_RNG_PSEUDO_PHILOX4_32_10
+    },
+}};
+
+}  // namespace plugpu::cuda
