@@ -42,12 +42,11 @@ foreach target : beside_core
   )
 endforeach
 
-if get_option('examples')
-  subdir('examples')
-endif
-if get_option('tests')
-  subdir('tests')
-endif
-if get_option('benchmarks')
-  subdir('benchmarks')
-endif
+subdir('packaging')
+
+foreach part : ['examples', 'tests', 'benchmarks']
+  wanted = get_option(part)
+  if wanted == 'true' or (wanted == 'auto' and not meson.is_subproject())
+    subdir(part)
+  endif
+endforeach

@@ -26,5 +26,4 @@ libplugpu = shared_library(
 )
 
 plugpu_dep = declare_dependency(link_with: libplugpu, dependencies: headers_dep)
-meson.override_dependency('plugpu', plugpu_dep)
 install_subdir('include/plugpu', install_dir: get_option('includedir'))
