@@ -16,15 +16,15 @@ constexpr u32 vector_size = 16;
 constexpr u32 words_per_vector = vector_size / sizeof(u32);
 
 // A thread block works on one tile at a time, and strides over the tiles by the grid.
-constexpr u32 draw_threads = 256;
-constexpr u32 draw_vectors_per_thread = 4;
+constexpr u32 draw_threads = 128;
+constexpr u32 draw_vectors_per_thread = 8;
 constexpr u32 draw_tile_length = draw_threads * draw_vectors_per_thread * words_per_vector;
 
 constexpr u32 fill_threads = 256;
-constexpr u32 fill_vectors_per_thread = 4;
+constexpr u32 fill_vectors_per_thread = 2;
 constexpr u32 fill_tile_size = fill_threads * fill_vectors_per_thread * vector_size;
 
-constexpr u32 sum_threads = 512;
+constexpr u32 sum_threads = 256;
 constexpr u32 sum_vectors_per_thread = 4;
 constexpr u32 sum_tile_length = sum_threads * sum_vectors_per_thread * words_per_vector;
 

@@ -33,40 +33,60 @@ __device__ inline void draw_tile(const DrawArguments& draw, const Distribution& 
   for (u32 step = 0; step < draw_vectors_per_thread; ++step) {
     const u32 index = step * draw_threads + threadIdx.x;
     const auto block =
-        sdk::random::values_at(distribution, draw.seed, draw.subsequence, first_number + index);
+        sdk::random::values_at(distribution, draw.seed, draw.subsequence, first_number | index);
     tile[index] = Vector<u32>{block.x, block.y, block.z, block.w};
   }
 }
 
-// Tiles are counted from the start of the Philox block that holds the first value.
+// Copies a whole tile. Each thread lags by `phase`, so that neighbours write whole cache lines.
+__device__ inline void copy_tile(u32* destination, const u32* tile, u32 phase) {
+  const u32 wrapped = (threadIdx.x - phase) % draw_tile_length;
+  destination[wrapped] = tile[wrapped];
+  const u32 first = threadIdx.x + draw_threads - phase;
+  destination += first;
+  tile += first;
+#pragma unroll
+  for (u32 index = 0; index < draw_tile_length - draw_threads; index += draw_threads) {
+    destination[index] = tile[index];
+  }
+}
+
+// Tiles divide the sequence, not the draw. The high half of the counter is then the same for a
+// whole tile, and two of Philox's multiplications are made only once.
 template <class Distribution>
 __device__ inline void draw_values(const DrawArguments& draw, const Distribution& distribution) {
   constexpr u32 line_length = 128 / sizeof(u32);
-  __shared__ Vector<u32> staged[draw_tile_length / words_per_vector];
+  constexpr u32 blocks_per_tile = draw_tile_length / words_per_vector;
+  __shared__ Vector<u32> staged[blocks_per_tile];
 
   u32* const memory = static_cast<u32*>(draw.memory);
-  const u64 skipped = draw.offset % words_per_vector;
+  const u64 skipped = draw.offset % draw_tile_length;
   const u64 end = skipped + draw.count;
   const u32 phase = static_cast<u32>(address_of(memory) / sizeof(u32) - skipped) % line_length;
 
-  for (u64 start = u64{blockIdx.x} * draw_tile_length; start < end;
-       start += u64{gridDim.x} * draw_tile_length) {
-    const u64 first_number = draw.offset / words_per_vector + start / words_per_vector;
-    if (phase % words_per_vector == 0 && start >= skipped && end - start >= draw_tile_length) {
+  for (u64 tile = blockIdx.x; tile * draw_tile_length < end; tile += gridDim.x) {
+    const u64 start = tile * draw_tile_length;
+    const u64 first_number = (draw.offset / draw_tile_length + tile) * blocks_per_tile;
+    const bool is_whole = start >= skipped && end - start >= draw_tile_length;
+    if (is_whole && phase % words_per_vector == 0) {
       draw_tile(draw, distribution, first_number,
                 reinterpret_cast<Vector<u32>*>(memory + (start - skipped)));
       continue;
     }
-    // After one draw of odd length, every later one has its blocks out of step with memory. Passing
-    // through shared memory lets neighbouring threads still write whole cache lines.
+
+    // After one draw of odd length, every later one has its blocks out of step with memory.
     draw_tile(draw, distribution, first_number, staged);
     __syncthreads();
-#pragma unroll
-    for (u32 step = 0; step < draw_tile_length / draw_threads; ++step) {
-      const u32 index = (step * draw_threads + threadIdx.x - phase) % draw_tile_length;
-      const u64 position = start + index - skipped;  // Wraps for a skipped value.
-      if (position < draw.count) {
-        memory[position] = reinterpret_cast<const u32*>(staged)[index];
+    const u32* const values = reinterpret_cast<const u32*>(staged);
+    if (is_whole) {
+      copy_tile(memory + (start - skipped), values, phase);
+    } else {
+#pragma unroll 1
+      for (u32 index = threadIdx.x; index < draw_tile_length; index += draw_threads) {
+        const u64 position = start + index - skipped;  // Wraps for a skipped value.
+        if (position < draw.count) {
+          memory[position] = values[index];
+        }
       }
     }
     __syncthreads();

@@ -55,9 +55,9 @@ inline Launch<DrawArguments> plan_draw(const plugpu_draw& draw, void* memory) {
   } else if (draw.kind == PLUGPU_DRAW_NORMAL_F32) {
     kernel = Kernel::normal;
   }
-  const std::uint64_t from_block_start = draw.offset % words_per_vector + draw.count;
+  const std::uint64_t from_tile_start = draw.offset % draw_tile_length + draw.count;
   return {kernel,
-          grid_for(from_block_start, draw_tile_length, max_grid),
+          grid_for(from_tile_start, draw_tile_length, max_grid),
           draw_threads,
           {memory, draw.seed, draw.subsequence, draw.offset, draw.count, draw.low, draw.high,
            draw.mean, draw.deviation}};

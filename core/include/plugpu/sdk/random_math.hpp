@@ -50,8 +50,13 @@ struct Scalar {
 
   // The low half of the product, then the high one.
   static PLUGPU_SDK_INLINE Pair<Word> multiply(Word a, u32 b) {
+#ifdef __CUDA_ARCH__
+    // For the 64-bit product, nvcc 13 spends a second instruction on adding zero.
+    return {a * b, __umulhi(a, b)};
+#else
     const u64 product = static_cast<u64>(a) * b;
     return {static_cast<u32>(product), static_cast<u32>(product >> 32)};
+#endif
   }
 
   static PLUGPU_SDK_INLINE Real constant(float value) { return value; }
@@ -274,7 +279,7 @@ class Normal {
 template <class Distribution>
 PLUGPU_SDK_INLINE Block<Scalar> values_at(const Distribution& distribution, u64 seed,
                                           u64 subsequence, u64 number) {
-  const Block<Scalar> words = block_at(seed, subsequence, Distribution::first_block + number);
+  const Block<Scalar> words = block_at(seed, subsequence, Distribution::first_block | number);
   const Pair<u32> front = distribution.template values<Scalar>(words.x, words.y);
   const Pair<u32> back = distribution.template values<Scalar>(words.z, words.w);
   return {front.first, front.second, back.first, back.second};
