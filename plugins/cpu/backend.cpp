@@ -1,0 +1,239 @@
+#include "backend.hpp"
+
+#include <plugpu/sdk/error.hpp>
+#include <plugpu/sdk/host.hpp>
+#include <plugpu/sdk/random.hpp>
+
+#include <array>
+#include <cstring>
+#include <string>
+#include <vector>
+
+#include "blas.hpp"
+#include "event.hpp"
+#include "kernels/kernels.hpp"
+#include "memory.hpp"
+#include "streams.hpp"
+#include "thread.hpp"
+
+namespace plugpu::cpu {
+namespace {
+
+// OpenBLAS has no handles, but each borrower is promised one of its own.
+struct BlasHandle {
+  const Blas& blas;
+};
+
+Event& event_of(plugpu_native_event event) noexcept {
+  return *static_cast<Event*>(event);
+}
+
+// For work that waits for nothing. The default stream does it at once if it can, so that plain host
+// code is ordered with that stream.
+template <typename Work>
+void submit(std::int32_t device, plugpu_native_stream native, const Work& work) {
+  Stream& stream = stream_of(device, native);
+  if (native == nullptr && stream.run_if_idle(work)) {
+    return;
+  }
+  try {
+    stream.enqueue(work);
+  } catch (const sdk::Error& error) {
+    // A stream that cannot get a thread has nothing pending, so the caller can stand in for it.
+    if (error.status() != PLUGPU_OUT_OF_MEMORY || !stream.run_if_idle(work)) {
+      throw;
+    }
+  }
+}
+
+template <typename Work>
+void run_and_wait(Stream& stream, const Work& work) {
+  if (!stream.run_if_idle(work)) {
+    stream.wait_for(stream.enqueue(work));
+  }
+}
+
+const Blas& require_blas(plugpu_library library) {
+  if (library != PLUGPU_LIBRARY_BLAS) {
+    throw sdk::Error(PLUGPU_UNSUPPORTED, "BLAS is the only library of this backend");
+  }
+  return Blas::get();
+}
+
+}  // namespace
+
+void Backend::device_synchronize(Index device) {
+  synchronize_device(device);
+}
+
+Backend::NativeStream Backend::stream_create(Index device, std::int32_t /*priority*/) {
+  return &create_stream(device);
+}
+
+void Backend::stream_destroy(Index /*device*/, NativeStream stream) noexcept {
+  destroy_stream(*static_cast<Stream*>(stream));
+}
+
+bool Backend::stream_query(Index device, NativeStream stream) noexcept {
+  return stream_of(device, stream).is_idle();
+}
+
+void Backend::stream_synchronize(Index device, NativeStream stream) {
+  Stream& queue = stream_of(device, stream);
+  queue.wait_for(queue.last_ticket());
+}
+
+void Backend::stream_wait(Index device, NativeStream stream, NativeEvent event) {
+  event_of(event).hold_back(stream_of(device, stream));
+}
+
+Backend::NativeEvent Backend::event_create(Index /*device*/, std::uint32_t flags) {
+  return new Event(flags);
+}
+
+void Backend::event_destroy(Index /*device*/, NativeEvent event) noexcept {
+  delete &event_of(event);
+}
+
+void Backend::event_record(Index device, NativeEvent event, NativeStream stream) {
+  event_of(event).record(stream_of(device, stream));
+}
+
+bool Backend::event_query(Index /*device*/, NativeEvent event) noexcept {
+  return event_of(event).is_done();
+}
+
+void Backend::event_synchronize(Index /*device*/, NativeEvent event) {
+  event_of(event).synchronize();
+}
+
+double Backend::event_elapsed(Index /*device*/, NativeEvent start, NativeEvent end) {
+  return event_of(end).milliseconds_since(event_of(start));
+}
+
+void* Backend::allocate(Index /*device*/, std::uint64_t size) {
+  return allocate_memory(size);
+}
+
+void Backend::deallocate(Index /*device*/, void* memory, std::uint64_t size) noexcept {
+  release_memory(memory, size);
+}
+
+void Backend::copy(Index device, NativeStream stream, const plugpu_copy_arguments& arguments) {
+  // As CUDA does, so that a small upload never waits for the stream.
+  constexpr std::uint64_t most_staged = 65'536;
+  const auto work = [to = arguments.destination, from = arguments.source, size = arguments.size] {
+    copy_memory(to, from, size);
+  };
+  Stream& queue = stream_of(device, stream);
+  if ((arguments.flags & PLUGPU_COPY_PAGEABLE) == 0) {
+    submit(device, stream, work);
+  } else if (arguments.destination_device == PLUGPU_HOST_INDEX || arguments.size > most_staged) {
+    run_and_wait(queue, work);
+  } else if (!queue.run_if_idle(work)) {
+    const auto* first = static_cast<const char*>(arguments.source);
+    queue.enqueue(
+        [to = arguments.destination, staged = std::vector(first, first + arguments.size)] {
+          std::memcpy(to, staged.data(), staged.size());
+        });
+  }
+}
+
+void Backend::host_function_enqueue(Index device, NativeStream stream,
+                                    void (*function)(void*, plugpu_status), void* user) {
+  stream_of(device, stream).enqueue([function, user] { function(user, PLUGPU_OK); });
+}
+
+void Backend::counter_wait(Index device, NativeStream stream, const std::uint64_t* counter,
+                           std::uint64_t value) {
+  const auto reached = [=] { return __atomic_load_n(counter, __ATOMIC_ACQUIRE) >= value; };
+  if (!reached()) {
+    stream_of(device, stream).enqueue([reached] {
+      for (Backoff backoff; !reached();) {
+        backoff.pause();
+      }
+    });
+  }
+}
+
+void Backend::counter_store(Index device, NativeStream stream, std::uint64_t* counter,
+                            std::uint64_t value) {
+  const auto work = [=] { __atomic_store_n(counter, value, __ATOMIC_RELEASE); };
+  if (Stream& queue = stream_of(device, stream); !queue.run_if_idle(work)) {
+    queue.enqueue(work);
+  }
+}
+
+void Backend::fill(Index device, NativeStream stream, void* memory, std::uint64_t count,
+                   const void* pattern, std::uint32_t pattern_size) {
+  constexpr std::size_t longest_pattern = 16;
+  std::array<char, longest_pattern> kept{};
+  std::memcpy(kept.data(), pattern, pattern_size);
+  submit(device, stream, [=] { cpu::fill(sdk::host(), memory, count, kept.data(), pattern_size); });
+}
+
+void Backend::random_draw(Index device, NativeStream stream, const plugpu_draw& request,
+                          void* memory) {
+  if (!sdk::is_known_draw(request)) {
+    throw sdk::Error(PLUGPU_UNSUPPORTED, "unknown kind of draw: " + std::to_string(request.kind));
+  }
+  submit(device, stream, [request, memory] { draw(sdk::host(), request, memory); });
+}
+
+double Backend::reduce_sum_squares_f32(Index device, NativeStream stream, const float* a,
+                                       const float* b, std::uint64_t count) {
+  double sum = 0;
+  run_and_wait(stream_of(device, stream), [&] { sum = sum_squares(sdk::host(), a, b, count); });
+  return sum;
+}
+
+plugpu_library_info Backend::library_info(plugpu_library library) {
+  return require_blas(library).info();
+}
+
+void* Backend::library_create(Index /*device*/, plugpu_library library) {
+  return new BlasHandle{require_blas(library)};
+}
+
+void Backend::library_destroy(Index /*device*/, plugpu_library /*library*/, void* handle) noexcept {
+  delete static_cast<BlasHandle*>(handle);
+}
+
+void Backend::library_gemm_f32(Index device, NativeStream stream, void* handle,
+                               const plugpu_gemm_arguments& product) {
+  Blas::check_sizes(product);
+  const Blas* blas = &static_cast<BlasHandle*>(handle)->blas;
+  submit(device, stream, [blas, product] { blas->gemm(product); });
+}
+
+std::int32_t Backend::interop_check_stream(Index device, NativeStream* stream) {
+  const Stream* found = find_stream(*stream);
+  if (found == nullptr) {
+    throw sdk::Error(PLUGPU_INVALID_HANDLE,
+                     "this backend adopts only the native handle of one of its own live streams");
+  }
+  if (found->device() != device) {
+    throw sdk::Error(PLUGPU_WRONG_DEVICE,
+                     "the stream belongs to device " + std::to_string(found->device()));
+  }
+  return 0;
+}
+
+void Backend::diagnosis_examine(void (*report)(void*, const plugpu_finding*), void* user) {
+  auto finding = sdk::make_record<plugpu_finding>();
+  finding.kind = PLUGPU_FINDING_LIBRARY;
+  finding.name = "OpenBLAS";
+  std::string detail;
+  try {
+    const Blas& blas = Blas::get();
+    finding.value = blas.path();
+    detail = std::to_string(blas.info().major) + '.' + std::to_string(blas.info().minor) + '.' +
+             std::to_string(blas.info().patch);
+  } catch (const sdk::Error& error) {
+    detail = error.what();
+  }
+  finding.detail = detail.c_str();
+  report(user, &finding);
+}
+
+}  // namespace plugpu::cpu

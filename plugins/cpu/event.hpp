@@ -1,0 +1,38 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+
+#include "streams.hpp"
+
+namespace plugpu::cpu {
+
+class Event {
+ public:
+  // PLUGPU_EVENT_*
+  explicit Event(std::uint32_t flags);
+
+  void record(Stream& stream);
+  [[nodiscard]] bool is_done() const noexcept;
+  void synchronize() const;
+
+  // Makes the later work of `stream` wait for the latest record.
+  void hold_back(Stream& stream) const;
+
+  [[nodiscard]] double milliseconds_since(const Event& start) const;
+
+ private:
+  // Nanoseconds or, while a record is pending, minus its serial number, so that a record that was
+  // superseded cannot write. Pending records share it, since the event may be destroyed first.
+  using Stamp = std::atomic<std::int64_t>;
+
+  void take_time(Stream& stream);
+  [[nodiscard]] std::int64_t nanoseconds() const;
+
+  std::atomic<Mark> mark_{Mark::passed};
+  std::atomic<std::int64_t> serial_{0};
+  std::shared_ptr<Stamp> stamp_;
+};
+
+}  // namespace plugpu::cpu

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <plugpu/abi/types.h>
+
+#include <cstdint>
+
+namespace plugpu::cpu {
+
+plugpu_memory_info host_memory() noexcept;
+
+// Throws PLUGPU_OUT_OF_MEMORY where the kernel would say yes now and kill the process later.
+void* allocate_memory(std::uint64_t size);
+void release_memory(void* memory, std::uint64_t size) noexcept;
+
+// A large copy is shared among the core's threads.
+void copy_memory(void* destination, const void* source, std::uint64_t size) noexcept;
+
+}  // namespace plugpu::cpu

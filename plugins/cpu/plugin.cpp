@@ -1,0 +1,51 @@
+#include <plugpu/sdk/plugin.hpp>
+
+#include <string>
+
+#include "backend.hpp"
+#include "kernels/kernels.hpp"
+#include "memory.hpp"
+#include "processor.hpp"
+#include "settings.hpp"
+#include "streams.hpp"
+
+namespace plugpu::cpu {
+namespace {
+
+struct CpuPlugin : Backend {
+  static constexpr const char* name = "cpu";
+  static constexpr const char* version = PLUGPU_PLUGIN_VERSION;
+  static constexpr std::uint64_t flags = PLUGPU_PLUGIN_HOST_MEMORY | PLUGPU_PLUGIN_SURVIVES_FORK;
+  static constexpr std::int32_t dlpack_device_type = 1;  // kDLCPU
+
+  Index start() {
+    constexpr NumberSetting devices{.name = "cpu_devices",
+                                    .variable = "PLUGPU_CPU_DEVICES",
+                                    .fallback = 1,
+                                    .least = 1,
+                                    .most = most_devices};
+    const auto count = static_cast<Index>(devices.read());
+    describe_processor(info_);
+    info_.memory_total = host_memory().total;
+    open_devices(count);
+    sdk::log(PLUGPU_LOG_DEBUG, std::string("the CPU's kernels run on ") + instruction_set());
+    return count;
+  }
+
+  [[nodiscard]] plugpu_device_info device_info(Index /*device*/) const noexcept { return info_; }
+
+  static plugpu_memory_info memory_info(Index /*device*/, std::uint32_t /*flags*/) noexcept {
+    return host_memory();
+  }
+
+ private:
+  plugpu_device_info info_ = sdk::make_record<plugpu_device_info>();
+};
+
+}  // namespace
+}  // namespace plugpu::cpu
+
+plugpu_status plugpu_plugin_entry(const plugpu_host* host, const plugpu_plugin** table,
+                                  plugpu_error* error) {
+  return plugpu::sdk::export_plugin<plugpu::cpu::CpuPlugin>(host, table, error);
+}
