@@ -51,20 +51,34 @@ class Backoff {
   unsigned rounds_ = 0;
 };
 
-// The one T of the process, made on first use and never destroyed, so that it can be used at exit.
-// A function-local static would not do: a fork while another thread makes it would hang the child.
-// Threads that race each make a T and all but one are abandoned, so its constructor must be cheap.
-template <typename T>
-T& immortal() {
-  static constinit std::atomic<T*> instance{nullptr};
-  T* found = instance.load(std::memory_order_acquire);
+// What `slot` points to, made on first use and never destroyed. Threads that race each make one and
+// all but one are abandoned, since a Lock inside it must live on. So making it must be cheap.
+template <typename T, typename... Args>
+T& made_once(std::atomic<T*>& slot, Args&... arguments) {
+  T* found = slot.load(std::memory_order_acquire);
   if (found == nullptr) [[unlikely]] {
-    T* made = new T();
-    if (instance.compare_exchange_strong(found, made, std::memory_order_acq_rel)) {
+    T* made = new T(arguments...);
+    if (slot.compare_exchange_strong(found, made, std::memory_order_acq_rel)) {
       found = made;
     }
   }
-  return *found;  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the loser's Lock is listed.
+  return *found;  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
+}
+
+template <typename T>
+inline constinit std::atomic<T*> immortal_slot{nullptr};
+
+// The one T of the process, which can still be used at exit. A function-local static would not do:
+// a fork while another thread makes it would hang the child.
+template <typename T>
+T& immortal() {
+  return made_once(immortal_slot<T>);
+}
+
+// For the child of a fork: the next immortal<T>() starts afresh.
+template <typename T>
+void abandon_immortal() noexcept {
+  immortal_slot<T>.store(nullptr);
 }
 
 }  // namespace plugpu::core

@@ -1,1 +1,1 @@
-core_sources += files('fork.cpp')
+core_sources += files('fork.cpp', 'workers.cpp')
