@@ -1,0 +1,270 @@
+// libamdhip64. A device counts as having a context once anything has been made or queued on it.
+
+#include <hip/hip_runtime_api.h>
+
+#include <utility>
+
+#include "hip/properties.hpp"
+#include "simulator/capture.hpp"
+#include "simulator/devices.hpp"
+#include "simulator/engine.hpp"
+#include "simulator/entry.hpp"
+#include "simulator/error_names.hpp"
+#include "simulator/memory.hpp"
+#include "simulator/modules.hpp"
+#include "simulator/streams.hpp"
+
+// Since ROCm 6 the header renames this to its newest form.
+#undef hipGetDeviceProperties
+
+namespace standin::hip {
+namespace {
+
+constexpr int rocm6_version = 60'000'000;
+constexpr int architecture_major = 9;
+constexpr int wavefront_size = 64;
+
+thread_local int thread_device = 0;
+thread_local int thread_error = 0;
+
+// Any call starts the runtime, and a failure stays behind until hipGetLastError takes it.
+struct RuntimePolicy {
+  static void before() { start_driver(); }
+  static int after(Code code) {
+    if (code != Code::ok && code != Code::not_ready) {
+      thread_error = static_cast<int>(code);
+    }
+    return static_cast<int>(code);
+  }
+};
+
+Context& activated(int device) {
+  Context& context = *device_at(device).primary;
+  context.active = true;
+  return context;
+}
+
+hipError_t take_last_error() {
+  return static_cast<hipError_t>(std::exchange(thread_error, 0));
+}
+
+hipError_t peek_last_error() {
+  return static_cast<hipError_t>(thread_error);
+}
+
+template <const char* ErrorName::*Part>
+const char* describe_error(hipError_t code) {
+  return error_name(code).*Part;
+}
+
+void init(unsigned flags) {
+  require(flags == 0, Code::invalid_value, "unknown flags");
+}
+
+void get_version(Out<int> version) {
+  version.set(driver_version());
+}
+
+void get_device(Out<int> device) {
+  device.set(thread_device);
+}
+
+void set_device(int device) {
+  thread_device = device_at(device).primary->device;
+}
+
+void device_uuid(hipUUID* uuid, int device) {
+  device_serial(device).copy(uuid->bytes, sizeof uuid->bytes);
+}
+
+template <const PropertyLayout& Layout>
+void device_properties(void* properties, int device) {
+  device_at(device);
+  write_properties(properties, Layout, "gfx90a:sramecc+:xnack-");
+}
+
+int attribute_value(hipDeviceAttribute_t attribute) {
+  switch (attribute) {
+    case hipDeviceAttributeComputeCapabilityMajor:
+      return architecture_major;
+    case hipDeviceAttributeMultiprocessorCount:
+      return multiprocessor_count;
+    case hipDeviceAttributeWarpSize:
+      return wavefront_size;
+    case hipDeviceAttributeMaxThreadsPerBlock:
+    case hipDeviceAttributeMaxBlockDimX:
+    case hipDeviceAttributeMaxBlockDimY:
+      return max_threads_per_block;
+    case hipDeviceAttributeMaxBlockDimZ:
+      return max_block_depth;
+    case hipDeviceAttributeMaxThreadsPerMultiProcessor:
+      return max_threads_per_multiprocessor;
+    case hipDeviceAttributeMaxGridDimX:
+      return max_grid_width;
+    case hipDeviceAttributeMaxGridDimY:
+    case hipDeviceAttributeMaxGridDimZ:
+      return max_grid_height;
+    case hipDeviceAttributeMaxSharedMemoryPerBlock:
+      return max_shared_memory;
+    case hipDeviceAttributeIntegrated:
+      return static_cast<int>(number_setting("INTEGRATED", 0));
+    case hipDeviceAttributeCanUseStreamWaitValue:
+      return 1;
+    default:
+      return 0;
+  }
+}
+
+void device_attribute(Out<int> value, hipDeviceAttribute_t attribute, int device) {
+  device_at(device);
+  value.set(attribute_value(attribute));
+}
+
+void enable_peer(int peer, unsigned flags) {
+  require(flags == 0, Code::invalid_value, "unknown flags");
+  enable_peer_access(activated(peer));
+}
+
+// Unlike CUDA's, it makes no context.
+void passive_memory_info(Out<std::size_t> free, Out<std::size_t> total) {
+  free.set_if_wanted(free_memory(thread_device));
+  total.set_if_wanted(machine().memory_per_device);
+}
+
+void copy_of_kind(Address destination, Address source, std::size_t size, hipMemcpyKind kind,
+                  void* stream) {
+  const auto place = [kind](hipMemcpyKind crossing) {
+    if (kind == hipMemcpyDefault) {
+      return Place::any;
+    }
+    return kind == crossing || kind == hipMemcpyDeviceToDevice ? Place::device : Place::host;
+  };
+  copy_between(place(hipMemcpyHostToDevice), destination, place(hipMemcpyDeviceToHost), source,
+               size, stream);
+}
+
+// ROCm may wait here for the stream's work.
+void drain_and_destroy_stream(void* stream) {
+  await(tail(*machine().streams.at(stream)));
+  stream_destroy(stream);
+}
+
+int stream_device(hipStream_t stream) {
+  int device = -1;
+  dispatch("hipGetStreamDeviceId", [&] { device = stream_at(stream)->context->device; });
+  return device;
+}
+
+void wait_masked_value(void* stream, Address counter, std::uint64_t value, unsigned flags,
+                       std::uint64_t mask) {
+  require(mask == UINT64_MAX, Code::not_supported);
+  wait_value(stream, counter, value, flags);
+}
+
+// HIP loads a kernel when it is looked up.
+void loaded_function(Out<void*> function, void* module, const char* name) {
+  void* found = nullptr;
+  module_function(&found, module, name);
+  function_load(found);
+  function.set(found);
+}
+
+// Types that the headers overload for C++, or that some of them lack.
+using Allocate = hipError_t (*)(void**, size_t);
+using MappedAddress = hipError_t (*)(void**, void*, unsigned);
+using Properties = hipError_t (*)(void*, int);
+using UserObjectCreate = hipError_t (*)(void**, void*, void (*)(void*), unsigned, unsigned);
+using UserObjectRelease = hipError_t (*)(void*, unsigned);
+using GraphRetain = hipError_t (*)(hipGraph_t, void*, unsigned, unsigned);
+
+}  // namespace
+
+#define TYPED(name, Type, function) \
+  STANDIN_OFFER(name, &Entry<RuntimePolicy, #name, Type, function>::call)
+#define OFFER(name, function) TYPED(name, decltype(&name), function)
+#define SINCE_ROCM6(name, Type, function)              \
+  STANDIN_OFFER(name, driver_version() < rocm6_version \
+                          ? nullptr                    \
+                          : &Entry<RuntimePolicy, #name, Type, function>::call)
+#define BEFORE_START(name) \
+  STANDIN_OFFER(name, &Entry<PlainPolicy, #name, decltype(&name), get_version>::call)
+
+OFFER(hipInit, init);
+BEFORE_START(hipRuntimeGetVersion);
+BEFORE_START(hipDriverGetVersion);
+STANDIN_OFFER(hipGetErrorName, &describe_error<&ErrorName::hip>);
+STANDIN_OFFER(hipGetErrorString, &describe_error<&ErrorName::text>);
+STANDIN_OFFER(hipGetLastError, &take_last_error);
+STANDIN_OFFER(hipPeekAtLastError, &peek_last_error);
+
+OFFER(hipGetDeviceCount, device_count);
+OFFER(hipDeviceGetName, device_name);
+OFFER(hipDeviceGetUuid, device_uuid);
+OFFER(hipDeviceGetPCIBusId, device_pci_address);
+OFFER(hipDeviceTotalMem, device_total_memory);
+OFFER(hipDeviceGetAttribute, device_attribute);
+OFFER(hipDeviceCanAccessPeer, can_access_peer);
+TYPED(hipGetDeviceProperties, Properties, device_properties<rocm5_layout>);
+SINCE_ROCM6(hipGetDevicePropertiesR0600, Properties, device_properties<rocm6_layout>);
+
+OFFER(hipGetDevice, get_device);
+OFFER(hipSetDevice, set_device);
+OFFER(hipDeviceSynchronize, context_synchronize);
+OFFER(hipDeviceEnablePeerAccess, enable_peer);
+OFFER(hipDeviceGetStreamPriorityRange, stream_priority_range);
+
+OFFER(hipMemGetInfo, passive_memory_info);
+TYPED(hipMalloc, Allocate, memory_allocate);
+OFFER(hipFree, memory_free);
+OFFER(hipHostRegister, host_register);
+OFFER(hipHostUnregister, host_unregister);
+TYPED(hipHostGetDevicePointer, MappedAddress, host_device_pointer);
+OFFER(hipMemcpyAsync, copy_of_kind);
+OFFER(hipMemcpyPeerAsync, copy_peer);
+OFFER(hipMemsetD8Async, set_bytes);
+
+OFFER(hipStreamCreateWithPriority, stream_create);
+OFFER(hipStreamDestroy, drain_and_destroy_stream);
+OFFER(hipStreamQuery, stream_query);
+OFFER(hipStreamSynchronize, stream_synchronize);
+OFFER(hipStreamWaitEvent, stream_wait_event);
+OFFER(hipStreamAddCallback, add_vendor_callback);
+OFFER(hipStreamGetPriority, stream_get_priority);
+STANDIN_OFFER(hipGetStreamDeviceId, &stream_device);
+OFFER(hipStreamWaitValue64, wait_masked_value);
+OFFER(hipStreamWriteValue64, write_value);
+
+OFFER(hipEventCreateWithFlags, event_create);
+OFFER(hipEventDestroy, event_destroy);
+OFFER(hipEventRecord, event_record);
+OFFER(hipEventQuery, event_query);
+OFFER(hipEventSynchronize, event_synchronize);
+OFFER(hipEventElapsedTime, event_elapsed);
+
+OFFER(hipModuleLoadData, module_load);
+OFFER(hipModuleUnload, module_unload);
+OFFER(hipModuleGetFunction, loaded_function);
+OFFER(hipModuleLaunchKernel, launch_kernel);
+
+OFFER(hipThreadExchangeStreamCaptureMode, exchange_capture_mode);
+OFFER(hipStreamBeginCapture, begin_capture);
+OFFER(hipStreamEndCapture, end_capture);
+OFFER(hipStreamIsCapturing, capture_status);
+OFFER(hipStreamGetCaptureInfo_v2, capture_info);
+OFFER(hipGraphInstantiateWithFlags, graph_instantiate);
+OFFER(hipGraphLaunch, graph_launch);
+OFFER(hipGraphExecDestroy, executable_destroy);
+OFFER(hipGraphDestroy, graph_destroy);
+SINCE_ROCM6(hipUserObjectCreate, UserObjectCreate, user_object_create);
+SINCE_ROCM6(hipUserObjectRelease, UserObjectRelease, user_object_release);
+SINCE_ROCM6(hipGraphRetainUserObject, GraphRetain, graph_retain_user_object);
+
+}  // namespace standin::hip
+
+standin::Context& standin::current_context() {
+  return hip::activated(hip::thread_device);
+}
+
+standin::Context& standin::library_context() {
+  return current_context();
+}

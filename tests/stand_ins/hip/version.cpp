@@ -1,0 +1,13 @@
+// The one file that differs between the ROCm 5 and the ROCm 6 library.
+
+#include "simulator/vendor.hpp"
+
+const standin::Vendor& standin::vendor() {
+  static constexpr Vendor amd{.variable_prefix = "STANDIN_HIP_",
+                              .device_name = "Simulated HIP device",
+                              .least_priority = 1,
+                              .greatest_priority = -1,
+                              .version = STANDIN_HIP_VERSION,
+                              .tag = 2};
+  return amd;
+}

@@ -1,0 +1,96 @@
+#include "simulator/emulations.hpp"
+
+#include <array>
+#include <plugpu/sdk/random.hpp>
+#include <plugpu/sdk/reduce.hpp>
+
+#include "kernels/launches.hpp"
+#include "simulator/memory.hpp"
+
+namespace standin {
+namespace {
+
+namespace kernels = plugpu::gpu::kernels;
+
+template <int Kind>
+void emulate_draw(const Context& context, const kernels::DrawArguments& job, unsigned /*grid_x*/) {
+  const plugpu_draw draw{sizeof draw, Kind,    job.seed, job.subsequence, job.offset,
+                         job.count,   job.low, job.high, job.mean,        job.deviation};
+  plugpu::sdk::draw_on_host(draw, reach(context, static_cast<float*>(job.memory), job.count));
+}
+
+void emulate_fill(const Context& context, const kernels::FillArguments& job, unsigned /*grid_x*/) {
+  const std::array halves{job.pattern_low, job.pattern_high};
+  const auto* pattern = reinterpret_cast<const char*>(halves.data());
+  char* bytes = reach(context, Address(job.memory), job.size);
+  for (std::size_t at = 0; at < std::min<std::size_t>(job.size, sizeof halves); ++at) {
+    bytes[at] = pattern[(Address(job.memory).value + at) % sizeof halves];
+  }
+  for (std::size_t done = sizeof halves; done < job.size; done *= 2) {
+    std::memcpy(bytes + done, bytes, std::min<std::size_t>(done, job.size - done));
+  }
+}
+
+// The last block gets the whole sum, so a host that adds too few shares is caught.
+void emulate_sum(const Context& context, const kernels::SumSquaresArguments& job, unsigned grid_x) {
+  double* shares = reach(context, job.partial_sums, grid_x);
+  std::fill_n(shares, grid_x, 0.0);
+  shares[grid_x - 1] = plugpu::sdk::sum_squares(
+      reach(context, job.a, job.count),
+      job.b != nullptr ? reach(context, job.b, job.count) : nullptr, job.count);
+}
+
+// The kernel that `plugpu check` compiles.
+struct AffineArguments {
+  unsigned* out;
+  const unsigned* in;
+  unsigned factor;
+  unsigned long long count;
+};
+constexpr std::array affine_sizes{sizeof(unsigned*), sizeof(const unsigned*), sizeof(unsigned),
+                                  sizeof(unsigned long long)};
+
+void emulate_affine(const Context& context, const AffineArguments& job, unsigned /*grid_x*/) {
+  constexpr unsigned offset = 7;
+  const unsigned* in = reach(context, job.in, job.count);
+  std::transform(in, in + job.count, reach(context, job.out, job.count),
+                 [&](unsigned value) { return value * job.factor + offset; });
+}
+
+template <class Arguments>
+constexpr std::array one_record{sizeof(Arguments)};
+
+template <class Arguments, auto Run>
+constexpr Emulation emulation(std::string_view name,
+                              std::span<const std::size_t> sizes = one_record<Arguments>) {
+  return {name, sizes, [](const Context& context, const char* parameters, unsigned grid_x) {
+            Arguments arguments{};
+            std::memcpy(&arguments, parameters, sizeof arguments);
+            Run(context, arguments, grid_x);
+          }};
+}
+
+using kernels::DrawArguments;
+using kernels::Kernel;
+
+constexpr std::array emulations{
+    emulation<DrawArguments, emulate_draw<PLUGPU_DRAW_BITS>>(name(Kernel::bits)),
+    emulation<DrawArguments, emulate_draw<PLUGPU_DRAW_UNIFORM_F32>>(name(Kernel::uniform)),
+    emulation<DrawArguments, emulate_draw<PLUGPU_DRAW_NORMAL_F32>>(name(Kernel::normal)),
+    emulation<kernels::FillArguments, emulate_fill>(name(Kernel::fill)),
+    emulation<kernels::SumSquaresArguments, emulate_sum>(name(Kernel::sum_squares)),
+    emulation<AffineArguments, emulate_affine>("plugpu_check_affine", affine_sizes),
+};
+
+}  // namespace
+
+const Emulation* find_emulation(std::string_view name) {
+  for (const Emulation& candidate : emulations) {
+    if (candidate.name == name) {
+      return &candidate;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace standin

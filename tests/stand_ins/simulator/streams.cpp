@@ -1,0 +1,175 @@
+#include "simulator/streams.hpp"
+
+#include <algorithm>
+
+#include "simulator/capture.hpp"
+#include "simulator/engine.hpp"
+
+namespace standin {
+namespace {
+
+constexpr unsigned non_blocking_flag = 1;
+constexpr unsigned untimed_flag = 2;
+constexpr std::uintptr_t legacy_alias = 1;
+constexpr std::uintptr_t per_thread_alias = 2;
+
+std::shared_ptr<Stream> per_thread_stream(Context& context) {
+  thread_local std::map<const Context*, std::shared_ptr<Stream>> streams;
+  std::shared_ptr<Stream>& stream = streams[&context];
+  if (!stream) {
+    stream = std::make_shared<Stream>();
+    stream->context = &context;
+  }
+  return stream;
+}
+
+std::shared_ptr<Stream> observed_stream(void* handle) {
+  std::shared_ptr<Stream> stream = stream_at(handle);
+  refuse_if_captured(*stream);
+  refuse_implicit_capture(*stream);
+  refuse_unsafe_call();
+  return stream;
+}
+
+std::shared_ptr<Event> observed_event(void* handle) {
+  std::shared_ptr<Event> event = machine().events.at(handle);
+  usable(*event->context);
+  if (event->capture) {
+    break_capture(*event->capture, Code::captured_event, "the event was recorded in a capture");
+  }
+  refuse_unsafe_call();
+  return event;
+}
+
+}  // namespace
+
+bool is_blocking(const Stream& stream) {
+  return (stream.flags & non_blocking_flag) == 0;
+}
+
+std::shared_ptr<Stream> stream_at(void* handle) {
+  const std::uintptr_t number = Address(handle).value;
+  if (handle == nullptr || number == legacy_alias) {
+    return usable(current_context()).legacy_stream;
+  }
+  if (number == per_thread_alias) {
+    return per_thread_stream(usable(current_context()));
+  }
+  std::shared_ptr<Stream> stream = machine().streams.at(handle);
+  usable(*stream->context);
+  return stream;
+}
+
+std::shared_ptr<Stream> current_stream_at(void* handle) {
+  std::shared_ptr<Stream> stream = stream_at(handle);
+  require(stream->context == &current_context(), Code::invalid_handle,
+          "the stream is not of the current context");
+  return stream;
+}
+
+void stream_create(Out<void*> stream, unsigned flags, int priority) {
+  require(flags <= non_blocking_flag, Code::invalid_value, "unknown flags");
+  auto made = std::make_shared<Stream>();
+  made->context = &usable(current_context());
+  made->flags = flags;
+  made->priority = std::clamp(priority, vendor().greatest_priority, vendor().least_priority);
+  stream.set(machine().streams.add(made));
+}
+
+void stream_destroy(void* stream) {
+  const std::shared_ptr<Stream> taken = machine().streams.take(stream);
+  if (taken->capture && taken->capture->origin == taken.get()) {
+    machine().graphs.take(close_capture(*taken)->graph);
+  }
+  usable(*taken->context);
+}
+
+void stream_query(void* stream) {
+  require(observed_stream(stream)->queue.empty(), Code::not_ready);
+}
+
+void stream_synchronize(void* stream) {
+  const std::shared_ptr<Stream> found = observed_stream(stream);
+  await(tail(*found));
+  usable(*found->context);
+}
+
+void stream_wait_event(void* stream, void* event, unsigned flags) {
+  require(flags == 0, Code::invalid_value, "unknown flags");
+  const std::shared_ptr<Stream> waiter = stream_at(stream);
+  const Event& awaited = *machine().events.at(event);
+  usable(*awaited.context);
+  if (awaited.capture) {
+    join_capture(*waiter, awaited.capture);
+  } else if (awaited.marker && waiter->capture) {
+    break_capture(*waiter->capture, Code::capture_isolation, "the event is outside the capture");
+  } else if (awaited.marker) {
+    submit(waiter, {.after = {awaited.marker}});
+  }
+}
+
+void stream_get_priority(void* stream, Out<int> priority) {
+  priority.set(stream_at(stream)->priority);
+}
+
+void stream_priority_range(Out<int> least, Out<int> greatest) {
+  least.set_if_wanted(vendor().least_priority);
+  greatest.set_if_wanted(vendor().greatest_priority);
+}
+
+void stream_add_callback(void* stream, std::function<void(Code)> callback) {
+  const std::shared_ptr<Stream> found = stream_at(stream);
+  refuse_if_captured(*found);
+  submit(found, {.callback = std::move(callback)});
+}
+
+void event_create(Out<void*> event, unsigned flags) {
+  auto made = std::make_shared<Event>();
+  made->context = &usable(current_context());
+  made->flags = flags;
+  event.set(machine().events.add(made));
+}
+
+void event_destroy(void* event) {
+  usable(*machine().events.take(event)->context);
+}
+
+void event_record(void* event, void* stream) {
+  Event& recorded = *machine().events.at(event);
+  const std::shared_ptr<Stream> found = stream_at(stream);
+  require(recorded.context == found->context, Code::invalid_handle,
+          "the event and the stream are of different contexts");
+  recorded.marker = submit(found, {});
+  recorded.capture = found->capture;
+}
+
+void event_query(void* event) {
+  const std::shared_ptr<Event> found = observed_event(event);
+  require(!found->marker || found->marker->done, Code::not_ready);
+}
+
+void event_synchronize(void* event) {
+  const std::shared_ptr<Event> found = observed_event(event);
+  await(found->marker);
+  usable(*found->context);
+}
+
+void event_elapsed(Out<float> milliseconds, void* start, void* end) {
+  const auto time_of = [](void* handle) {
+    const std::shared_ptr<Event> event = observed_event(handle);
+    require(event->marker && (event->flags & untimed_flag) == 0, Code::invalid_handle,
+            "the event is untimed or was never recorded");
+    require(event->marker->done, Code::not_ready);
+    return event->marker->time;
+  };
+  milliseconds.set(std::chrono::duration<float, std::milli>(time_of(end) - time_of(start)).count());
+}
+
+void context_synchronize() {
+  Context& context = usable(current_context());
+  refuse_if_captured(context);
+  await(context);
+  usable(context);
+}
+
+}  // namespace standin
