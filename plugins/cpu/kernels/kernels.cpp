@@ -38,20 +38,27 @@ void for_each_piece(const plugpu_host& host, std::uint64_t total, std::uint64_t 
 }
 
 void draw_piece(const Path& path, plugpu_draw piece, std::uint32_t* values) {
-  std::uint64_t left = piece.count;
-  const auto take = [&](std::uint64_t count, decltype(Path::draw_groups) loop) {
-    if (count != 0) {
-      piece.count = count;
-      loop(piece, values);
-      piece.offset += count;
-      values += count;
-      left -= count;
+  while (piece.count != 0) {
+    const std::uint64_t skipped = piece.offset % sdk::random::words_per_block;
+    plugpu_draw groups = piece;
+    std::uint64_t drawn = 0;
+    if (skipped == 0 && piece.count >= draw_group_length) {
+      drawn = piece.count - piece.count % draw_group_length;
+      groups.count = drawn;
+      path.draw_groups(groups, values);
+    } else {
+      // A whole group on vectors costs less than a few values one by one.
+      std::array<std::uint32_t, draw_group_length> group;
+      groups.offset -= skipped;
+      groups.count = group.size();
+      path.draw_groups(groups, group.data());
+      drawn = std::min(piece.count, group.size() - skipped);
+      std::copy_n(&group[skipped], drawn, values);
     }
-  };
-  const std::uint64_t to_next_block = (0 - piece.offset) % sdk::random::words_per_block;
-  take(std::min(left, to_next_block), sdk::draw_on_host);
-  take(left - left % draw_group_length, path.draw_groups);
-  take(left, sdk::draw_on_host);
+    piece.offset += drawn;
+    piece.count -= drawn;
+    values += drawn;
+  }
 }
 
 }  // namespace
