@@ -1,7 +1,10 @@
 #pragma once
 
 #include <fmt/core.h>
-#include <plugpu/abi/types.h>
+#include <plugpu/c/settings.h>
+
+#include <optional>
+#include <string_view>
 
 namespace plugpu::core {
 
@@ -14,5 +17,12 @@ template <typename... Args>
                        Args... arguments) noexcept {
   write_log(level, format, fmt::make_format_args(arguments...));
 }
+
+void set_log_callback(plugpu_log_callback callback, void* user);
+
+// True while this thread is inside the host's log callback.
+bool in_log_callback() noexcept;
+
+std::optional<plugpu_log_level> parse_log_level(std::string_view text);
 
 }  // namespace plugpu::core

@@ -3,7 +3,9 @@
 #include <plugpu/abi/types.h>
 
 #include <cstdint>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "loader/dispatch.hpp"
 #include "loader/records.hpp"
@@ -12,6 +14,16 @@ namespace plugpu::core {
 
 // The record for any name at all, after case, blanks and aliases. Loads nothing.
 Backend& find_backend(std::string_view name);
+
+// Those of plugpu_backend_list. Loads nothing.
+std::vector<Backend*> listed_backends();
+
+// The one of those with that very name, or null. Unlike find_backend() it keeps nothing of a name
+// that nobody provides.
+Backend* find_listed_backend(std::string_view name);
+
+// Those whose plugin is in this process.
+std::vector<Backend*> loaded_backends();
 
 // Loads the plugin and starts its driver, once. False if the backend has no devices.
 bool try_start(Backend& backend);
@@ -22,7 +34,11 @@ void start(Backend& backend);
 // Throws PLUGPU_INVALID_DEVICE, naming the devices there are, for an index out of range.
 Device& device_at(Backend& backend, std::int32_t index);
 
+// "cuda:0, cuda:1". The backend is running.
+std::string device_names(const Backend& backend);
+
 // Asked of the plugin once, checked, and kept.
+const plugpu_backend_info& backend_info(Backend& backend);
 const plugpu_device_info& device_info(const Device& device);
 
 // `flags` is PLUGPU_MEMORY_INFO_*.

@@ -1,0 +1,109 @@
+#include "base/settings.hpp"
+
+#include <atomic>
+#include <climits>
+
+#include "base/failure.hpp"
+#include "base/log.hpp"
+#include "base/name_table.hpp"
+#include "base/text.hpp"
+#include "base/variables.hpp"
+
+namespace plugpu::core {
+namespace {
+
+struct SettingState {
+  explicit SettingState(std::string_view /*name*/) {}
+
+  std::atomic<const char*> given{nullptr};
+  std::atomic<bool> is_final{false};
+  std::atomic<bool> warned{false};
+};
+
+constinit NameTable<SettingState> setting_states;
+
+const char* value_in_force(std::string_view name, const char* given) {
+  if (given != nullptr) {
+    return trimmed(given).empty() ? nullptr : given;
+  }
+  // A copy, since the host may change its environment.
+  const char* variable = variable_value(name);
+  return variable != nullptr ? interned(variable) : nullptr;
+}
+
+void warn_of_ignored_value(std::string_view name, const char* value, const char* expected) {
+  if (!setting_states.get(name).value.warned.exchange(true)) {
+    log(PLUGPU_LOG_WARNING, "{} is ignored: it is {}, but must be {}", variable_name(name),
+        quoted_text(value), expected);
+  }
+}
+
+}  // namespace
+
+const char* setting(std::string_view name) {
+  const auto* entry = setting_states.find(name);
+  return value_in_force(name, entry != nullptr ? entry->value.given.load() : nullptr);
+}
+
+const char* final_setting(std::string_view name) {
+  setting_states.get(name).value.is_final.store(true);
+  return setting(name);
+}
+
+void override_setting(std::string_view name, const char* value) {
+  SettingState& state = setting_states.get(name).value;
+  const char* given = value != nullptr ? interned(value) : nullptr;
+  if (state.is_final.load() && value_in_force(name, given) != setting(name)) {
+    fail(PLUGPU_INVALID_STATE,
+         "it is too late to change the setting \"{}\", which is in use. Set it before the first "
+         "use of a device.",
+         name);
+  }
+  state.given.store(given);
+}
+
+std::vector<std::string> overridden_settings() {
+  std::vector<std::string> names;
+  setting_states.for_each([&](const auto& entry) {
+    if (entry.value.given.load() != nullptr) {
+      names.push_back(entry.name);
+    }
+  });
+  return names;
+}
+
+std::optional<bool> parse_switch(std::string_view text) {
+  const std::string word = folded(text);
+  if (word == "on" || word == "1" || word == "true" || word == "yes") {
+    return true;
+  }
+  if (word == "off" || word == "0" || word == "false" || word == "no") {
+    return false;
+  }
+  return std::nullopt;
+}
+
+std::optional<unsigned> parse_thread_cap(std::string_view text) {
+  const auto cap = parse_unsigned(trimmed(text));
+  return cap && *cap <= INT_MAX ? std::optional(static_cast<unsigned>(*cap)) : std::nullopt;
+}
+
+bool caching_enabled() {
+  const char* value = final_setting("caching");
+  const std::optional<bool> enabled = value != nullptr ? parse_switch(value) : true;
+  if (!enabled) {
+    warn_of_ignored_value("caching", value, "on or off");
+  }
+  return enabled.value_or(true);
+}
+
+unsigned thread_cap() {
+  const char* value = setting("threads");
+  const std::optional<unsigned> cap = value != nullptr ? parse_thread_cap(value) : 0;
+  if (!cap) {
+    warn_of_ignored_value("threads", value, "a number of threads");
+  }
+  return cap.value_or(0);
+}
+
+}  // namespace plugpu::core

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Text from users, files and plugins. Nothing here depends on the host's locale.
+namespace plugpu::core {
+
+inline constexpr std::string_view blanks = " \t\n\v\f\r";
+
+inline std::string_view or_empty(const char* text) noexcept {
+  return text != nullptr ? text : "";
+}
+
+std::string_view trimmed(std::string_view text) noexcept;
+
+// Trimmed, and in lower case.
+std::string folded(std::string_view text);
+
+// The parts between separators, as they are, less those that are blank.
+std::vector<std::string_view> split_list(std::string_view text, char separator);
+
+// Digits alone: no sign and no blanks.
+std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base = 10) noexcept;
+
+// Valid UTF-8 that is safe on a terminal: any other byte becomes "\x1b". Idempotent.
+std::string printable(std::string_view text);
+
+// Printable, in quotes, and cut short if it would drown the message.
+std::string quoted_text(std::string_view text);
+
+// "Permission denied"
+std::string errno_text(int error);
+
+}  // namespace plugpu::core

@@ -1,0 +1,184 @@
+#include "loader/probe_process.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <vector>
+
+#include "base/failure.hpp"
+#include "base/lock.hpp"
+#include "base/settings.hpp"
+#include "base/variables.hpp"
+#include "loader/file_check.hpp"
+#include "platform/installation.hpp"
+
+namespace plugpu::core {
+namespace {
+
+void check_spawn_step(int error, const char* step) {
+  if (error != 0) {
+    fail(PLUGPU_UNSUPPORTED, "{} failed: {}", step, errno_text(error));
+  }
+}
+
+// Clear of the numbers that the child's ends are given, which a host may have closed.
+Descriptor above_probe_descriptors(Descriptor low) {
+  Descriptor high(fcntl(low.get(), F_DUPFD_CLOEXEC, probe_descriptor + 1));
+  check_spawn_step(high ? 0 : errno, "fcntl");
+  return high;
+}
+
+// Gives the child's end.
+Descriptor connect_to_probe(int type, Descriptor& ours) {
+  std::array<int, 2> ends{};
+  check_spawn_step(socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data()) == 0 ? 0 : errno,
+                   "socketpair");
+  Descriptor theirs(ends.back());
+  ours = above_probe_descriptors(Descriptor(ends.front()));
+  return above_probe_descriptors(std::move(theirs));
+}
+
+// The host's, with the settings that are in force here.
+std::vector<std::string> probe_environment() {
+  // A plugin that links the core would otherwise start probes from within the probe, without end.
+  std::vector<std::string> variables{"PLUGPU_PROBE=off"};
+  std::vector<std::string> names = overridden_settings();
+  for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
+    const std::string_view text(*variable);
+    if (text.starts_with(variable_prefix)) {
+      names.push_back(folded(text.substr(0, text.find('=')).substr(variable_prefix.size())));
+    } else {
+      variables.emplace_back(text);
+    }
+  }
+  for (const std::string& name : names) {
+    if (const char* value = setting(name); value != nullptr && name != "probe" && name != "trace") {
+      variables.push_back(fmt::format("{}={}", variable_name(name), value));
+    }
+  }
+  return variables;
+}
+
+std::vector<char*> null_terminated(std::vector<std::string>& texts) {
+  std::vector<char*> pointers(texts.size() + 1);
+  std::transform(texts.begin(), texts.end(), pointers.begin(),
+                 [](std::string& text) { return text.data(); });
+  return pointers;
+}
+
+pid_t spawn_probe(std::vector<std::string> arguments, int packets, int printed) {
+  std::vector<std::string> variables = probe_environment();
+  const std::vector<char*> argv = null_terminated(arguments);
+  const std::vector<char*> envp = null_terminated(variables);
+  sigset_t all_signals;
+  sigfillset(&all_signals);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawnattr_t attributes;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawnattr_init(&attributes);
+  // Blocked from the start, so that our SIGTERM waits until the supervisor can act on it. A group
+  // of its own keeps the terminal's Ctrl-C from being taken for a fault of the plugin.
+  posix_spawnattr_setsigmask(&attributes, &all_signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
+  int error = posix_spawn_file_actions_adddup2(&actions, packets, probe_descriptor);
+  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    error = error != 0 ? error : posix_spawn_file_actions_adddup2(&actions, printed, standard);
+  }
+  pid_t process = 0;
+  if (error == 0) {
+    error = posix_spawn(&process, argv.front(), &actions, &attributes, argv.data(), envp.data());
+  }
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  check_spawn_step(error, "posix_spawn");
+  return process;
+}
+
+// True also if the host, or the kernel on its behalf, has reaped it.
+bool reap_probe(pid_t process, std::chrono::seconds patience) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  for (Backoff backoff; waitpid(process, nullptr, WNOHANG) == 0; backoff.pause()) {
+    if (std::chrono::steady_clock::now() > deadline) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+ProbeProcess::ProbeProcess(ProbeTask task, const std::string& backend, const std::string& plugin) {
+  const std::string path = installed_plugin_folder() + "/plugpu-probe";
+  const CheckedFile program = check_trusted_file(path);
+  if (program.problem) {
+    fail(PLUGPU_UNSUPPORTED, "{}: {}", printable(path), program.problem->reason);
+  }
+  const Descriptor packets = connect_to_probe(SOCK_SEQPACKET, packets_);
+  const Descriptor printed = connect_to_probe(SOCK_STREAM, printed_);
+  shutdown(printed_.get(), SHUT_WR);  // It is the child's stdin too, which must read as empty.
+  process_ = spawn_probe(
+      {program.real_path, probe_task_names.at(static_cast<std::size_t>(task)), backend, plugin},
+      packets.get(), printed.get());
+}
+
+ProbeProcess::~ProbeProcess() {
+  constexpr auto patience = std::chrono::seconds(5);
+  if (!finished_) {
+    kill(process_, SIGTERM);
+  }
+  if (!reap_probe(process_, patience)) {
+    kill(process_, SIGKILL);
+    reap_probe(process_, patience);
+  }
+}
+
+ProbeProcess::Wait ProbeProcess::receive(ProbePacket& packet,
+                                         std::chrono::steady_clock::time_point deadline) {
+  while (!finished_) {
+    const auto left =
+        std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+    std::array<pollfd, 2> ends{{{packets_.get(), POLLIN, 0}, {printed_.get(), POLLIN, 0}}};
+    poll(ends.data(), ends.size(), static_cast<int>(std::max<std::int64_t>(left.count(), 0)));
+    drain_output();
+    const ssize_t size = recv(packets_.get(), &packet, sizeof packet, MSG_DONTWAIT);
+    if (size == sizeof packet && packet.tag == ProbePacket::expected_tag) {
+      packet.name.back() = packet.value.back() = packet.detail.back() = '\0';
+      finished_ = packet.event == ProbeEvent::ended;
+      return Wait::packet;
+    }
+    finished_ = size == 0 && (ends.front().revents & POLLHUP) != 0;
+    if (!finished_ && left.count() <= 0) {
+      return Wait::timed_out;
+    }
+  }
+  return Wait::closed;
+}
+
+void ProbeProcess::drain_output() {
+  constexpr std::size_t most_kept = 300;
+  std::array<char, 16'384> chunk{};
+  const ssize_t size = recv(printed_.get(), chunk.data(), chunk.size(), MSG_DONTWAIT);
+  if (size > 0) {
+    output_.append(chunk.data(), std::min<std::size_t>(size, most_kept - output_.size()));
+  } else if (size == 0) {
+    printed_ = Descriptor();
+  }
+}
+
+std::string ProbeProcess::output() const {
+  std::string line;
+  for (const std::string_view part : split_list(output_, '\n')) {
+    line += line.empty() ? "" : " ";
+    line += printable(trimmed(part));
+  }
+  return line;
+}
+
+}  // namespace plugpu::core
