@@ -50,7 +50,6 @@ struct DriverCalls : gpu::SymbolList {
   PFN_cuMemHostRegister_v6050 pin = required("cuMemHostRegister");
   PFN_cuMemHostUnregister_v4000 unpin = required("cuMemHostUnregister");
   PFN_cuMemHostGetDevicePointer_v3020 mapped_address = required("cuMemHostGetDevicePointer");
-  PFN_cuPointerGetAttributes_v7000 pointer_attributes = required("cuPointerGetAttributes");
   PFN_cuMemcpyHtoDAsync_v3020 upload = required("cuMemcpyHtoDAsync");
   PFN_cuMemcpyDtoHAsync_v3020 download = required("cuMemcpyDtoHAsync");
   PFN_cuMemcpyDtoDAsync_v3020 copy_within = required("cuMemcpyDtoDAsync");

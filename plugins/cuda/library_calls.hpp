@@ -7,6 +7,7 @@ namespace plugpu::cuda {
 inline constexpr gpu::CompilerSpec nvrtc{
     .name = "NVRTC",
     .architecture_option = "--gpu-architecture=",
+    .survives_unknown_architecture = true,
     .version = "nvrtcVersion",
     .error_text = "nvrtcGetErrorString",
     .create = "nvrtcCreateProgram",

@@ -11,6 +11,7 @@ namespace plugpu::gpu {
 struct CompilerSpec {
   const char* name;
   const char* architecture_option;
+  bool survives_unknown_architecture;  // Else a host may not choose one.
   const char* version;
   const char* error_text;
   const char* create;

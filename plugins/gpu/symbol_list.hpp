@@ -1,6 +1,6 @@
 #pragma once
 
-#include <dlfcn.h>
+#include <plugpu/sdk/shared_library.hpp>
 
 namespace plugpu::gpu {
 
@@ -15,10 +15,11 @@ namespace plugpu::gpu {
 class SymbolList {
  public:
   // `since` is the version of the vendor's API that brought the call, or 0 for the oldest we use.
-  using Find = void* (*)(void* library, const char* name, int since);
+  using Find = void* (*)(const void* library, const char* name, int since);
 
   constexpr SymbolList() = default;
-  explicit SymbolList(void* library, Find find = find_exported) : library_(library), find_(find) {}
+  explicit SymbolList(const sdk::SharedLibrary& library) : SymbolList(&library, find_exported) {}
+  SymbolList(const void* library, Find find) : library_(library), find_(find) {}
 
   // A required symbol that the library lacks, or null.
   const char* missing() const { return missing_; }
@@ -47,11 +48,11 @@ class SymbolList {
   }
 
  private:
-  static void* find_exported(void* library, const char* name, int /*since*/) {
-    return dlsym(library, name);
+  static void* find_exported(const void* library, const char* name, int /*since*/) {
+    return static_cast<const sdk::SharedLibrary*>(library)->find<void*>(name);
   }
 
-  void* library_ = nullptr;
+  const void* library_ = nullptr;  // Valid only while the list is being made.
   Find find_ = nullptr;
   const char* missing_ = nullptr;
 };

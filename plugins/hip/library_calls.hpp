@@ -7,6 +7,7 @@ namespace plugpu::hip {
 inline constexpr gpu::CompilerSpec hiprtc{
     .name = "hiprtc",
     .architecture_option = "--offload-arch=",
+    .survives_unknown_architecture = false,
     .version = "hiprtcVersion",
     .error_text = "hiprtcGetErrorString",
     .create = "hiprtcCreateProgram",

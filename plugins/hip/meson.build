@@ -1,0 +1,36 @@
+# Sets have_hip and hip_headers_dep, and with them hip_plugin.
+hip_headers_dep = dependency('', required: false)
+hip_left_out = '-Dhip=disabled'
+
+if not get_option('hip').disabled()
+  hip_left_out = 'no HIP headers of ROCm 5.2 or later; install libamdhip64-dev, or ROCm in /opt/rocm'
+  foreach folder : [[], ['-isystem/opt/rocm/include']]
+    hip_arguments = ['-D__HIP_PLATFORM_AMD__'] + folder
+    if cxx.has_header_symbol('hip/hip_runtime_api.h', 'hipThreadExchangeStreamCaptureMode', args: hip_arguments)
+      hip_left_out = ''
+      break
+    endif
+  endforeach
+endif
+
+have_hip = get_option('hip').require(hip_left_out == '', error_message: hip_left_out).allowed()
+if not have_hip
+  summary('hip', 'left out: ' + hip_left_out, section: 'Plugins')
+  subdir_done()
+endif
+hip_headers_dep = declare_dependency(compile_args: hip_arguments)
+
+hip_plugin = shared_module(
+  'plugpu-hip',
+  'adapter.cpp',
+  'plugin.cpp',
+  'start.cpp',
+  custom_target(input: gpu_kernel_texts, output: 'kernels_source.inc', command: [list_bytes, '@INPUT@'], capture: true),
+  dependencies: [gpu_dep, hip_headers_dep],
+  install: true,
+  install_dir: plugin_dir,
+  kwargs: plugin_options,
+)
+beside_core += hip_plugin
+
+summary('hip', 'for ROCm 5, 6 and 7', section: 'Plugins')

@@ -1,0 +1,144 @@
+#include "cuda/adapter.hpp"
+
+#include <cstring>
+
+#include "cuda/nvml.hpp"
+
+namespace plugpu::cuda {
+namespace {
+
+void check(CUresult result) {
+  gpu::check<Cuda>(result);
+}
+
+std::string uuid_of(std::int32_t device) {
+  CUuuid uuid{};
+  check(Cuda::calls.device_uuid(&uuid, Cuda::handle(device)));
+  // The older call names the whole GPU, even for one slice of it.
+  CUuuid whole = uuid;
+  if (Cuda::calls.whole_device_uuid != nullptr) {
+    check(Cuda::calls.whole_device_uuid(&whole, Cuda::handle(device)));
+  }
+  const bool is_slice = std::memcmp(whole.bytes, uuid.bytes, sizeof uuid.bytes) != 0;
+  return (is_slice ? "MIG-" : "GPU-") + gpu::uuid_text(uuid.bytes);
+}
+
+std::string capability_of(std::int32_t device) {
+  return std::to_string(gpu::attribute<Cuda>(device, Cuda::attributes.major)) +
+         std::to_string(gpu::attribute<Cuda>(device, Cuda::attributes.minor));
+}
+
+}  // namespace
+
+std::string Cuda::words_for(CUresult result) {
+  const char* text = nullptr;
+  const char* code_name = nullptr;
+  if (calls.error_text != nullptr) {
+    calls.error_text(result, &text);
+    calls.error_name(result, &code_name);
+  }
+  return gpu::vendor_words(text, code_name, result);
+}
+
+void Cuda::describe(std::int32_t device, plugpu_device_info& info) {
+  sdk::write_text(info.uuid, uuid_of(device));
+  sdk::write_text(info.architecture, capability_of(device));
+  // Asking for the range takes a context. This is the widest, and the driver clamps to its own.
+  constexpr std::int32_t highest_priority = 5;
+  if (gpu::attribute<Cuda>(device, CU_DEVICE_ATTRIBUTE_STREAM_PRIORITIES_SUPPORTED) != 0) {
+    info.highest_priority = highest_priority;
+  }
+}
+
+bool Cuda::is_active(std::int32_t device) {
+  if (devices_[device].primary.load(std::memory_order_relaxed) != nullptr) {
+    return true;
+  }
+  unsigned context_flags = 0;
+  int active = 0;
+  check(calls.primary_state(handle(device), &context_flags, &active));
+  return active != 0;
+}
+
+std::optional<std::uint64_t> Cuda::free_memory_without_context(std::int32_t device) {
+  return nvml::free_memory(uuid_of(device));
+}
+
+// Threads that race here get the same context, and one reference too many does no harm.
+CUcontext Cuda::retain_primary(std::int32_t device) {
+  const gpu::BesideCaptures<Cuda> beside_captures;
+  CUcontext context = nullptr;
+  check(calls.primary_retain(&context, handle(device)));
+  devices_[device].primary.store(context, std::memory_order_release);
+  return context;
+}
+
+std::int32_t Cuda::device_of_current(gpu::Context context) {
+  if (context == 0) {
+    return 0;
+  }
+  CUdevice current = 0;
+  check(calls.context_device(&current));
+  for (std::int32_t device = 0; device < device_count_; ++device) {
+    if (handle(device) == current) {
+      return device;
+    }
+  }
+  throw sdk::Error(PLUGPU_VENDOR_ERROR,
+                   "the current context is of no device that the driver listed");
+}
+
+bool Cuda::owns_stream(std::int32_t device, CUstream stream) {
+  CUcontext context = nullptr;
+  check(calls.stream_context(stream, &context));
+  return context == primary(device);
+}
+
+CUresult Cuda::copy(CUstream stream, const plugpu_copy_arguments& copy) {
+  if (copy.source_device == PLUGPU_HOST_INDEX) {
+    return calls.upload(address(copy.destination), copy.source, copy.size, stream);
+  }
+  if (copy.destination_device == PLUGPU_HOST_INDEX) {
+    return calls.download(copy.destination, address(copy.source), copy.size, stream);
+  }
+  if (copy.source_device == copy.destination_device) {
+    return calls.copy_within(address(copy.destination), address(copy.source), copy.size, stream);
+  }
+  return calls.copy_peer(address(copy.destination), primary(copy.destination_device),
+                         address(copy.source), primary(copy.source_device), copy.size, stream);
+}
+
+std::string Cuda::compiler_target(std::int32_t device) {
+  return "sm_" + capability_of(device);
+}
+
+const char* Cuda::built_in() {
+  alignas(std::max_align_t) static constexpr unsigned char fatbin[] = {
+#include "kernels_fatbin.inc"
+  };
+  return reinterpret_cast<const char*>(fatbin);
+}
+
+void Cuda::make_ready(std::int32_t device, CUfunction kernel) {
+  if (calls.kernel_load != nullptr) {
+    check(calls.kernel_load(kernel));
+  }
+  // A kernel gets more than 48 KiB of shared memory only if it has asked beforehand.
+  int declared = 0;
+  check(calls.kernel_attribute(&declared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel));
+  check(calls.kernel_set_attribute(
+      kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+      gpu::attribute<Cuda>(device, attributes.shared_memory) - declared));
+}
+
+std::uint64_t Cuda::parameter_size(CUfunction kernel, std::uint32_t index) {
+  if (calls.kernel_parameter == nullptr) {
+    throw sdk::Error(PLUGPU_UNSUPPORTED, "drivers before CUDA 12.4 do not describe parameters");
+  }
+  std::size_t offset = 0;
+  std::size_t size = 0;
+  const CUresult result = calls.kernel_parameter(kernel, index, &offset, &size);
+  return gpu::succeeded_unless<Cuda>(CUDA_ERROR_INVALID_VALUE, result) ? size : 0;
+}
+
+}  // namespace plugpu::cuda

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <atomic>
+
+#include "cuda/driver_calls.hpp"
+#include "cuda/library_calls.hpp"
+#include "gpu/adapter.hpp"
+#include "gpu/devices.hpp"
+
+namespace plugpu::cuda {
+
+// CUDA's driver API, in each device's primary context, which cudart and PyTorch use too.
+// gpu::Adapter says what the members mean.
+class Cuda {
+ public:
+  using Result = CUresult;
+  using Stream = CUstream;
+  using Event = CUevent;
+  using Module = CUmodule;
+  using Kernel = CUfunction;
+  using Graph = CUgraph;
+  using Executable = CUgraphExec;
+  using UserObject = CUuserObject;
+  using Address = CUdeviceptr;
+  using CaptureStatus = CUstreamCaptureStatus;
+
+  static constexpr const char* name = "cuda";
+  static constexpr std::int32_t dlpack_device_type = 2;
+  static constexpr bool stream_destroy_blocks = false;
+  static constexpr bool built_in_is_source = false;
+  static constexpr const gpu::CompilerSpec& compiler_spec = nvrtc;
+  static constexpr const gpu::LibrarySpecs& library_specs = libraries;
+  static constexpr gpu::Flags<CUstreamCaptureMode> flags{
+      .non_blocking_stream = CU_STREAM_NON_BLOCKING,
+      .untimed_event = CU_EVENT_DISABLE_TIMING,
+      .pin_for_all_devices = CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP,
+      .relaxed_capture = CU_STREAM_CAPTURE_MODE_RELAXED,
+  };
+  static constexpr gpu::Attributes<CUdevice_attribute> attributes{
+      .major = CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+      .minor = CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+      .integrated = CU_DEVICE_ATTRIBUTE_INTEGRATED,
+      .multiprocessors = CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+      .warp_size = CU_DEVICE_ATTRIBUTE_WARP_SIZE,
+      .threads_per_block = CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+      .threads_per_multiprocessor = CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
+      .block_x = CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X,
+      .block_y = CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y,
+      .block_z = CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z,
+      .grid_x = CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X,
+      .grid_y = CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y,
+      .grid_z = CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z,
+      .shared_memory = CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+      .waits_for_values = CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS,
+  };
+
+  static inline constinit DriverCalls calls;
+
+  static void start();
+  static std::int32_t device_count() { return device_count_; }
+  static plugpu_backend_info versions();
+  static void examine(gpu::Findings& findings);
+
+  static std::string words_for(CUresult result);
+  static void forget(CUresult /*result*/) {}
+
+  static CUdevice handle(std::int32_t device) { return devices_[device].handle; }
+  static void describe(std::int32_t device, plugpu_device_info& info);
+  static bool is_active(std::int32_t device);
+  static std::optional<std::uint64_t> free_memory_without_context(std::int32_t device);
+
+  static gpu::Context current_context() {
+    CUcontext context = nullptr;
+    gpu::check<Cuda>(calls.get_context(&context));
+    return reinterpret_cast<gpu::Context>(context);
+  }
+  static std::int32_t device_of_current(gpu::Context context);
+  static gpu::Context context_of(std::int32_t device) {
+    return reinterpret_cast<gpu::Context>(primary(device));
+  }
+  static CUresult make_current(gpu::Context context) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return calls.set_context(reinterpret_cast<CUcontext>(context));
+  }
+  static void* native_context(std::int32_t device) { return primary(device); }
+  static bool owns_stream(std::int32_t device, CUstream stream);
+
+  static CUdeviceptr address(const void* memory) { return reinterpret_cast<CUdeviceptr>(memory); }
+  static CUresult copy(CUstream stream, const plugpu_copy_arguments& copy);
+  static bool copies_in_place(std::int32_t device) { return devices_[device].shares_page_tables; }
+  static CUresult enable_peer(std::int32_t peer) { return calls.enable_peer(primary(peer), 0); }
+  static CUresult wait_at_least(CUstream stream, CUdeviceptr counter, std::uint64_t value) {
+    return calls.wait_value(stream, counter, value, CU_STREAM_WAIT_VALUE_GEQ);
+  }
+
+  static gpu::LibrarySearch library_search(plugpu_library library);
+  static gpu::Compiler open_compiler();
+  static std::string compiler_target(std::int32_t device);
+  static const char* built_in();
+  static void make_ready(std::int32_t device, CUfunction kernel);
+  static std::uint64_t parameter_size(CUfunction kernel, std::uint32_t index);
+
+ private:
+  struct Device {
+    std::atomic<CUcontext> primary{nullptr};  // Retained on first need, and never released.
+    CUdevice handle = 0;
+    bool shares_page_tables = false;
+  };
+
+  static CUcontext primary(std::int32_t device) {
+    CUcontext context = devices_[device].primary.load(std::memory_order_acquire);
+    return context != nullptr ? context : retain_primary(device);
+  }
+  [[gnu::cold]] static CUcontext retain_primary(std::int32_t device);
+
+  static inline constinit Device* devices_ = nullptr;
+  static inline constinit std::int32_t device_count_ = 0;
+};
+
+}  // namespace plugpu::cuda

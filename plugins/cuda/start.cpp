@@ -1,0 +1,196 @@
+// Finding the driver and its libraries, and saying what is wrong when there is no device.
+
+#include <algorithm>
+#include <memory>
+
+#include "cuda/adapter.hpp"
+#include "cuda/nvml.hpp"
+
+namespace plugpu::cuda {
+namespace {
+
+// CUDA writes version 12.4 as 12040.
+constexpr int major_of(int version) {
+  return version / 1000;
+}
+constexpr int minor_of(int version) {
+  return version % 1000 / 10;
+}
+
+std::string version_text(int version) {
+  return std::to_string(major_of(version)) + "." + std::to_string(minor_of(version));
+}
+
+constexpr int toolkit_major = major_of(CUDA_VERSION);
+constexpr const char* toolkit_libraries = "/usr/local/cuda/lib64";
+
+constinit std::optional<sdk::SharedLibrary> driver_library;
+constinit int driver_version = 0;
+constinit bool driver_is_stub = false;
+
+[[noreturn]] void refuse_stub() {
+  driver_is_stub = true;
+  throw sdk::Error(PLUGPU_NO_DRIVER,
+                   gpu::real_path(*driver_library) +
+                       " is the CUDA Toolkit's stub, not a driver (CUDA_ERROR_STUB_LIBRARY, 34). "
+                       "Take its folder off LD_LIBRARY_PATH, or install the NVIDIA driver",
+                   CUDA_ERROR_STUB_LIBRARY);
+}
+
+[[noreturn]] void refuse_old_driver(const std::string& reason) {
+  const std::string release = toolkit_major == 12   ? "release 525 or later"
+                              : toolkit_major == 13 ? "release 580 or later"
+                                                    : "a newer release";
+  throw sdk::Error(PLUGPU_DRIVER_TOO_OLD,
+                   "the NVIDIA driver is too old: " + reason + ", and this plugin was built with " +
+                       "CUDA " + version_text(CUDA_VERSION) + ". Update the driver to " + release);
+}
+
+[[noreturn]] void refuse_start(CUresult result) {
+  const auto refuse = [result](plugpu_status status, const std::string& advice) {
+    return sdk::Error(status, Cuda::words_for(result) + advice, result);
+  };
+  if (result == CUDA_ERROR_STUB_LIBRARY) {
+    refuse_stub();
+  }
+  if (result == CUDA_ERROR_NOT_PERMITTED || gpu::is_forbidden("/dev/nvidiactl")) {
+    throw refuse(PLUGPU_NOT_PERMITTED,
+                 ". This user needs permission to read and write /dev/nvidia*: join the group "
+                 "that owns them, or give the container the GPU");
+  }
+  switch (result) {
+    case CUDA_ERROR_NO_DEVICE:
+    case CUDA_ERROR_INVALID_DEVICE:
+      throw refuse(PLUGPU_NO_DEVICE, ". Check nvidia-smi and CUDA_VISIBLE_DEVICES");
+    case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
+    case CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE:
+      throw refuse(PLUGPU_INIT_FAILED,
+                   ". " + gpu::real_path(*driver_library) +
+                       " does not match the kernel's module. After a driver update, reboot");
+    case CUDA_ERROR_SYSTEM_NOT_READY:
+      throw refuse(PLUGPU_INIT_FAILED, ". Check that nvidia-fabricmanager is running");
+    default:
+      throw refuse(PLUGPU_INIT_FAILED, ". Check nvidia-smi and the kernel's log");
+  }
+}
+
+void* find_driver_call(const void* entries, const char* name, int since) {
+  void* address = nullptr;
+  CUdriverProcAddressQueryResult found{};
+  const CUresult result = static_cast<const EntryCalls*>(entries)->find(
+      name, &address, since != 0 ? since : pinned_api_version, CU_GET_PROC_ADDRESS_LEGACY_STREAM,
+      &found);
+  if (result == CUDA_ERROR_STUB_LIBRARY) {
+    refuse_stub();
+  }
+  return result == CUDA_SUCCESS ? address : nullptr;
+}
+
+DriverCalls open_driver() {
+  driver_library = gpu::open_vendor_library({"libcuda.so", {1}, ""}, PLUGPU_NO_DRIVER,
+                                            "Install the NVIDIA driver, or give the container the "
+                                            "GPU");
+  const EntryCalls entries(*driver_library);
+  if (entries.driver_version == nullptr) {
+    throw sdk::Error(PLUGPU_NO_DRIVER, gpu::real_path(*driver_library) +
+                                           " is not NVIDIA's driver: it has no " +
+                                           entries.missing());
+  }
+  const CUresult result = entries.driver_version(&driver_version);
+  if (result != CUDA_SUCCESS) {
+    refuse_start(result);
+  }
+  if (major_of(driver_version) < toolkit_major) {
+    refuse_old_driver("it offers CUDA " + version_text(driver_version));
+  }
+  if (entries.missing() != nullptr) {
+    refuse_old_driver(std::string("it has no ") + entries.missing());
+  }
+  const DriverCalls calls(&entries, find_driver_call);
+  if (calls.missing() != nullptr) {
+    refuse_old_driver(std::string("it has no ") + calls.missing());
+  }
+  return calls;
+}
+
+void check_start(CUresult result) {
+  if (result != CUDA_SUCCESS) {
+    refuse_start(result);
+  }
+}
+
+// A library from a newer toolkit than the driver's would load, and then fail.
+std::vector<int> toolkits_for_driver() {
+  constexpr int oldest = major_of(pinned_api_version);
+  std::vector<int> majors;
+  for (int major = std::max(major_of(driver_version), toolkit_major); major >= oldest; --major) {
+    majors.push_back(major);
+  }
+  return majors;
+}
+
+}  // namespace
+
+void Cuda::start() {
+  calls = open_driver();
+  check_start(calls.init(0));
+  int count = 0;
+  check_start(calls.device_count(&count));
+  check_start(count > 0 ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE);
+
+  auto devices = std::make_unique<Device[]>(count);
+  for (int index = 0; index < count; ++index) {
+    Device& device = devices[index];
+    int shares = 0;
+    check_start(calls.device_get(&device.handle, index));
+    check_start(calls.device_attribute(
+        &shares, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES, device.handle));
+    device.shares_page_tables = shares != 0;
+  }
+  devices_ = devices.release();
+  device_count_ = count;
+}
+
+plugpu_backend_info Cuda::versions() {
+  auto info = sdk::make_record<plugpu_backend_info>();
+  info.driver_major = major_of(driver_version);
+  info.driver_minor = minor_of(driver_version);
+  info.runtime_major = toolkit_major;
+  info.runtime_minor = minor_of(CUDA_VERSION);
+  return info;
+}
+
+void Cuda::examine(gpu::Findings& findings) {
+  if (driver_library) {
+    findings.library("CUDA driver", gpu::real_path(*driver_library),
+                     driver_is_stub ? "the toolkit's stub" : version_text(driver_version));
+  } else {
+    findings.absent_library("CUDA driver", "libcuda.so.1 does not load");
+  }
+  nvml::examine(findings);
+  findings.variable("CUDA_VISIBLE_DEVICES",
+                    "hides every GPU that it does not name, and all after an invalid entry: " +
+                        gpu::shown_devices(device_count_, nvml::installed_devices()));
+  findings.variable(
+      "NVIDIA_VISIBLE_DEVICES",
+      "chose the GPUs that this container got when it started; the others are absent");
+  findings.variable("CUDA_DEVICE_ORDER", "hides nothing, but decides how the GPUs are numbered");
+}
+
+gpu::LibrarySearch Cuda::library_search(plugpu_library library) {
+  const std::array<gpu::LibrarySearch, libraries.size()> searches{{
+      {"libcublas.so", toolkits_for_driver(), toolkit_libraries},
+      {"libcusparse.so", {12}, toolkit_libraries},
+      {"libcudnn.so", {9, 8}, toolkit_libraries},
+      {"libcurand.so", {10}, toolkit_libraries},
+  }};
+  return searches.at(library);
+}
+
+gpu::Compiler Cuda::open_compiler() {
+  return {nvrtc, gpu::open_vendor_library({"libnvrtc.so", toolkits_for_driver(), toolkit_libraries},
+                                          PLUGPU_UNSUPPORTED,
+                                          "Install NVRTC, or add its folder to LD_LIBRARY_PATH")};
+}
+
+}  // namespace plugpu::cuda

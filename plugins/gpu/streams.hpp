@@ -1,0 +1,147 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "gpu/per_device.hpp"
+#include "gpu/scopes.hpp"
+
+namespace plugpu::gpu {
+
+// Streams and host functions. A vendor's priorities are the negatives of ours.
+template <Adapter V>
+class Streams {
+ public:
+  static void device_synchronize(std::int32_t device) {
+    if (V::is_active(device)) {
+      const OnDeviceBesideCaptures<V> scope(device);
+      check<V>(V::calls.synchronize());
+      destroy_idle_streams(device);
+    }
+  }
+
+  static plugpu_native_stream stream_create(std::int32_t device, std::int32_t priority) {
+    const OnDeviceBesideCaptures<V> scope(device);
+    destroy_idle_streams(device);
+    typename V::Stream stream = nullptr;
+    check<V>(V::calls.stream_create(&stream, V::flags.non_blocking_stream, -priority));
+    return stream;
+  }
+
+  static void stream_destroy(std::int32_t device, plugpu_native_stream stream) {
+    const OnDeviceBesideCaptures<V> scope(device);
+    if constexpr (V::stream_destroy_blocks) {
+      retire(device, stream);
+      destroy_idle_streams(device);
+    } else {
+      check<V>(V::calls.stream_destroy(Native{stream}));
+    }
+  }
+
+  static std::int32_t stream_query(std::int32_t device, plugpu_native_stream stream) {
+    if (!V::is_active(device)) {
+      return 1;
+    }
+    const OnDeviceBesideCaptures<V> scope(device);
+    return succeeded_unless<V>(code::not_ready, V::calls.stream_query(Native{stream})) ? 1 : 0;
+  }
+
+  static void stream_synchronize(std::int32_t device, plugpu_native_stream stream) {
+    if (V::is_active(device)) {
+      const OnDeviceBesideCaptures<V> scope(device);
+      check<V>(V::calls.stream_synchronize(Native{stream}));
+    }
+  }
+
+  static void stream_wait(std::int32_t device, plugpu_native_stream stream,
+                          plugpu_native_event event) {
+    const OnDevice<V> scope(device);
+    check<V>(V::calls.stream_wait(Native{stream}, Native{event}, 0));
+  }
+
+  // The vendors' newer call, LaunchHostFunc, skips the function once the device has faulted.
+  static void host_function_enqueue(std::int32_t device, plugpu_native_stream stream,
+                                    void (*function)(void*, plugpu_status), void* user) {
+    const OnDeviceBesideCaptures<V> scope(device);
+    auto* call = new HostCall{function, user};
+    const OnFailure discard([call] { delete call; });
+    check<V>(V::calls.stream_add_callback(Native{stream}, run_host_call, call, 0));
+  }
+
+  static std::int32_t interop_check_stream(std::int32_t device, plugpu_native_stream* stream) {
+    constexpr std::uintptr_t legacy_stream = 1;
+    constexpr std::uintptr_t per_thread_stream = 2;
+    const auto value = reinterpret_cast<std::uintptr_t>(*stream);
+    if (value == legacy_stream) {
+      *stream = nullptr;
+      return 0;
+    }
+    if (value == per_thread_stream) {
+      throw sdk::Error(PLUGPU_INVALID_ARGUMENT,
+                       "the per-thread default stream is another stream on each thread. Create a "
+                       "stream and adopt that");
+    }
+    const OnDeviceBesideCaptures<V> scope(device);
+    if (!V::owns_stream(device, Native{*stream})) {
+      throw sdk::Error(PLUGPU_WRONG_DEVICE,
+                       "the stream belongs to another device, or to a context that is not the "
+                       "device's primary one");
+    }
+    int priority = 0;
+    check<V>(V::calls.stream_priority(Native{*stream}, &priority));
+    return -priority;
+  }
+
+ private:
+  struct HostCall {
+    void (*function)(void*, plugpu_status);
+    void* user;
+  };
+
+  // Destroyed streams that still had work, where the vendor's destroy would wait for it.
+  struct Retired {
+    std::mutex mutex;
+    std::vector<plugpu_native_stream> streams;
+  };
+
+  static void run_host_call(typename V::Stream /*stream*/, typename V::Result result, void* call) {
+    const std::unique_ptr<HostCall> owned(static_cast<HostCall*>(call));
+    owned->function(owned->user, status_of(result));
+  }
+
+  static void retire(std::int32_t device, plugpu_native_stream stream) {
+    Retired& retired = retired_[device];
+    const std::lock_guard lock(retired.mutex);
+    retired.streams.push_back(stream);
+  }
+
+  static void destroy_idle_streams([[maybe_unused]] std::int32_t device) {
+    if constexpr (V::stream_destroy_blocks) {
+      std::vector<plugpu_native_stream> streams;
+      {
+        Retired& retired = retired_[device];
+        const std::lock_guard lock(retired.mutex);
+        streams.swap(retired.streams);
+      }
+      for (plugpu_native_stream stream : streams) {
+        if (!destroy_if_idle(stream)) {
+          retire(device, stream);
+        }
+      }
+    }
+  }
+
+  static bool destroy_if_idle(plugpu_native_stream stream) {
+    const auto state = V::calls.stream_query(Native{stream});
+    if (!succeeded<V>(state) && state == code::not_ready) {
+      return false;
+    }
+    succeeded<V>(V::calls.stream_destroy(Native{stream}));
+    return true;
+  }
+
+  static inline constinit PerDevice<V, Retired> retired_;
+};
+
+}  // namespace plugpu::gpu

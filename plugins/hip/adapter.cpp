@@ -1,0 +1,113 @@
+#include "hip/adapter.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cstring>
+
+namespace plugpu::hip {
+namespace {
+
+// hipDeviceProp_t changed in ROCm 6, so its one field that has no attribute is read by position.
+constexpr std::size_t architecture_offset_in_rocm5 = 396;
+constexpr std::size_t architecture_offset_in_rocm6 = 1160;
+constexpr std::size_t architecture_field_size = 256;
+static_assert(offsetof(hipDeviceProp_t, gcnArchName) == (HIP_VERSION_MAJOR < 6
+                                                             ? architecture_offset_in_rocm5
+                                                             : architecture_offset_in_rocm6));
+
+std::string uuid_of(std::int32_t device) {
+  hipUUID uuid{};
+  if (Hip::calls.device_uuid == nullptr) {
+    return "";
+  }
+  gpu::check<Hip>(Hip::calls.device_uuid(&uuid, device));
+  // ROCm keeps 16 hexadecimal digits there, and "XX" for a GPU that has no serial number.
+  const std::string text(uuid.bytes, strnlen(uuid.bytes, sizeof uuid.bytes));
+  if (text.starts_with("XX") || std::all_of(std::begin(uuid.bytes), std::end(uuid.bytes),
+                                            [](char byte) { return byte == 0; })) {
+    return "";
+  }
+  const bool is_digits =
+      text.size() == sizeof uuid.bytes &&
+      std::all_of(text.begin(), text.end(), [](unsigned char c) { return std::isxdigit(c) != 0; });
+  return "GPU-" + (is_digits ? text : gpu::uuid_text(uuid.bytes));
+}
+
+}  // namespace
+
+std::string Hip::words_for(hipError_t result) {
+  return gpu::vendor_words(calls.error_text(result), calls.error_name(result), result);
+}
+
+void Hip::forget(hipError_t result) {
+  // From ROCm 7 on, "not ready" is not recorded, so what is there would be the host's own error.
+  constexpr int first_to_keep_errors = 7;
+  if (result != hipErrorNotReady || versions().runtime_major < first_to_keep_errors) {
+    static_cast<void>(calls.take_last_error());
+  }
+}
+
+// With the features that the code must match: "gfx90a:sramecc+:xnack-".
+std::string Hip::compiler_target(std::int32_t device) {
+  constexpr std::size_t room_for_any_layout = 4096;
+  alignas(std::max_align_t) std::array<char, room_for_any_layout> properties{};
+  const bool is_new = calls.properties_of_rocm6 != nullptr;
+  const auto read = is_new ? calls.properties_of_rocm6 : calls.properties_of_rocm5;
+  gpu::check<Hip>(read(properties.data(), device));
+  const char* field =
+      &properties[is_new ? architecture_offset_in_rocm6 : architecture_offset_in_rocm5];
+  return {field, strnlen(field, architecture_field_size)};
+}
+
+void Hip::describe(std::int32_t device, plugpu_device_info& info) {
+  sdk::write_text(info.uuid, uuid_of(device));
+  const std::string target = compiler_target(device);
+  sdk::write_text(info.architecture, target.substr(0, target.find(':')));
+  int least = 0;
+  int greatest = 0;
+  gpu::check<Hip>(calls.priority_range(&least, &greatest));
+  info.lowest_priority = -least;
+  info.highest_priority = -greatest;
+}
+
+void* Hip::native_context(std::int32_t /*device*/) {
+  throw sdk::Error(PLUGPU_UNSUPPORTED, "HIP has no contexts: a device's index is all it takes");
+}
+
+bool Hip::owns_stream(std::int32_t device, hipStream_t stream) {
+  if (calls.stream_device == nullptr) {
+    return true;
+  }
+  const int owner = calls.stream_device(stream);
+  if (owner < 0) {
+    throw sdk::Error(PLUGPU_INVALID_HANDLE, "the HIP runtime does not know the stream");
+  }
+  return owner == device;
+}
+
+hipError_t Hip::copy(hipStream_t stream, const plugpu_copy_arguments& copy) {
+  hipMemcpyKind kind = hipMemcpyDeviceToDevice;
+  if (copy.source_device == PLUGPU_HOST_INDEX) {
+    kind = hipMemcpyHostToDevice;
+  } else if (copy.destination_device == PLUGPU_HOST_INDEX) {
+    kind = hipMemcpyDeviceToHost;
+  } else if (copy.source_device != copy.destination_device) {
+    return calls.copy_peer(copy.destination, copy.destination_device, copy.source,
+                           copy.source_device, copy.size, stream);
+  }
+  return calls.copy(copy.destination, copy.source, copy.size, kind, stream);
+}
+
+const char* Hip::built_in() {
+  static constexpr unsigned char source[] = {
+#include "kernels_source.inc"
+      0};
+  return reinterpret_cast<const char*>(source);
+}
+
+std::uint64_t Hip::parameter_size(hipFunction_t /*kernel*/, std::uint32_t /*index*/) {
+  throw sdk::Error(PLUGPU_UNSUPPORTED, "HIP does not describe a kernel's parameters");
+}
+
+}  // namespace plugpu::hip

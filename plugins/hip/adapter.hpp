@@ -1,0 +1,107 @@
+#pragma once
+
+#include "gpu/adapter.hpp"
+#include "gpu/devices.hpp"
+#include "hip/library_calls.hpp"
+#include "hip/runtime_calls.hpp"
+
+namespace plugpu::hip {
+
+// HIP's runtime API, as ROCm 5, 6 and 7 offer it. It has no contexts: a thread's state is a device
+// index, and a device costs nothing until it is given work. gpu::Adapter says what the members
+// mean.
+class Hip {
+ public:
+  using Result = hipError_t;
+  using Stream = hipStream_t;
+  using Event = hipEvent_t;
+  using Module = hipModule_t;
+  using Kernel = hipFunction_t;
+  using Graph = hipGraph_t;
+  using Executable = hipGraphExec_t;
+  using UserObject = void*;
+  using Address = void*;
+  using CaptureStatus = hipStreamCaptureStatus;
+
+  static constexpr const char* name = "hip";
+  static constexpr std::int32_t dlpack_device_type = 10;
+  static constexpr bool stream_destroy_blocks = true;
+  static constexpr bool built_in_is_source = true;
+  static constexpr const gpu::CompilerSpec& compiler_spec = hiprtc;
+  static constexpr const gpu::LibrarySpecs& library_specs = libraries;
+  static constexpr gpu::Flags<hipStreamCaptureMode> flags{
+      .non_blocking_stream = hipStreamNonBlocking,
+      .untimed_event = hipEventDisableTiming,
+      .pin_for_all_devices = hipHostRegisterPortable | hipHostRegisterMapped,
+      .relaxed_capture = hipStreamCaptureModeRelaxed,
+  };
+  static constexpr gpu::Attributes<hipDeviceAttribute_t> attributes{
+      .major = hipDeviceAttributeComputeCapabilityMajor,
+      .minor = hipDeviceAttributeComputeCapabilityMinor,
+      .integrated = hipDeviceAttributeIntegrated,
+      .multiprocessors = hipDeviceAttributeMultiprocessorCount,
+      .warp_size = hipDeviceAttributeWarpSize,
+      .threads_per_block = hipDeviceAttributeMaxThreadsPerBlock,
+      .threads_per_multiprocessor = hipDeviceAttributeMaxThreadsPerMultiProcessor,
+      .block_x = hipDeviceAttributeMaxBlockDimX,
+      .block_y = hipDeviceAttributeMaxBlockDimY,
+      .block_z = hipDeviceAttributeMaxBlockDimZ,
+      .grid_x = hipDeviceAttributeMaxGridDimX,
+      .grid_y = hipDeviceAttributeMaxGridDimY,
+      .grid_z = hipDeviceAttributeMaxGridDimZ,
+      .shared_memory = hipDeviceAttributeMaxSharedMemoryPerBlock,
+      .waits_for_values = hipDeviceAttributeCanUseStreamWaitValue,
+  };
+
+  static inline constinit RuntimeCalls calls;
+
+  static void start();
+  static std::int32_t device_count() { return device_count_; }
+  static plugpu_backend_info versions();
+  static void examine(gpu::Findings& findings);
+
+  static std::string words_for(hipError_t result);
+  static void forget(hipError_t result);
+
+  static int handle(std::int32_t device) { return device; }
+  static void describe(std::int32_t device, plugpu_device_info& info);
+  static bool is_active(std::int32_t /*device*/) { return true; }
+  static std::optional<std::uint64_t> free_memory_without_context(std::int32_t /*device*/) {
+    return std::nullopt;
+  }
+
+  static gpu::Context current_context() {
+    int device = 0;
+    gpu::check<Hip>(calls.get_device(&device));
+    return context_of(device);
+  }
+  static std::int32_t device_of_current(gpu::Context context) {
+    return static_cast<std::int32_t>(context);
+  }
+  static gpu::Context context_of(std::int32_t device) { return static_cast<gpu::Context>(device); }
+  static hipError_t make_current(gpu::Context context) {
+    return calls.set_device(device_of_current(context));
+  }
+  static void* native_context(std::int32_t device);
+  static bool owns_stream(std::int32_t device, hipStream_t stream);
+
+  static void* address(void* memory) { return memory; }
+  static hipError_t copy(hipStream_t stream, const plugpu_copy_arguments& copy);
+  static bool copies_in_place(std::int32_t /*device*/) { return false; }
+  static hipError_t enable_peer(std::int32_t peer) { return calls.enable_peer(peer, 0); }
+  static hipError_t wait_at_least(hipStream_t stream, void* counter, std::uint64_t value) {
+    return calls.wait_value(stream, counter, value, hipStreamWaitValueGte, UINT64_MAX);
+  }
+
+  static gpu::LibrarySearch library_search(plugpu_library library);
+  static gpu::Compiler open_compiler();
+  static std::string compiler_target(std::int32_t device);
+  static const char* built_in();
+  static void make_ready(std::int32_t /*device*/, hipFunction_t /*kernel*/) {}
+  static std::uint64_t parameter_size(hipFunction_t kernel, std::uint32_t index);
+
+ private:
+  static inline constinit std::int32_t device_count_ = 0;
+};
+
+}  // namespace plugpu::hip

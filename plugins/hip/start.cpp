@@ -1,0 +1,175 @@
+// Finding the runtime and its libraries, and saying what is wrong when there is no device.
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+
+#include "hip/adapter.hpp"
+
+namespace plugpu::hip {
+namespace {
+
+// HIP writes version 6.3.42134 as 60342134.
+constexpr int major_of(int version) {
+  return version / 10'000'000;
+}
+constexpr int minor_of(int version) {
+  return version / 100'000 % 100;
+}
+
+constinit std::optional<sdk::SharedLibrary> runtime_library;
+constinit int runtime_version = 0;
+constinit int driver_version = 0;
+
+std::string version_text() {
+  return std::to_string(major_of(runtime_version)) + "." +
+         std::to_string(minor_of(runtime_version));
+}
+
+// ROCm's libraries lie together, and often where the dynamic linker does not look.
+std::string rocm_libraries() {
+  if (runtime_library) {
+    const std::string path = gpu::real_path(*runtime_library);
+    return path.substr(0, path.rfind('/'));
+  }
+  const char* root = secure_getenv("ROCM_PATH");
+  return std::string(root != nullptr && *root == '/' ? root : "/opt/rocm") + "/lib";
+}
+
+RuntimeCalls open_runtime() {
+  runtime_library =
+      gpu::open_vendor_library({"libamdhip64.so", {7, 6, 5}, rocm_libraries()}, PLUGPU_NO_DRIVER,
+                               "Install ROCm's HIP runtime, or set ROCM_PATH to where it is");
+  const RuntimeCalls calls(*runtime_library);
+  if (calls.runtime_version != nullptr && calls.driver_version != nullptr) {
+    static_cast<void>(calls.runtime_version(&runtime_version));
+    static_cast<void>(calls.driver_version(&driver_version));
+  }
+  const char* missing = calls.missing();
+  if (calls.properties_of_rocm5 == nullptr && calls.properties_of_rocm6 == nullptr) {
+    missing = "hipGetDeviceProperties";
+  }
+  if (missing != nullptr) {
+    throw sdk::Error(PLUGPU_DRIVER_TOO_OLD,
+                     "the HIP runtime is too old: " + gpu::real_path(*runtime_library) +
+                         " has no " + missing + ". Update to ROCm 5.2 or later");
+  }
+  return calls;
+}
+
+void check_start(hipError_t result) {
+  if (result == hipSuccess) {
+    return;
+  }
+  const auto refuse = [result](plugpu_status status, const char* advice) {
+    const std::string words = Hip::words_for(result);
+    Hip::forget(result);
+    return sdk::Error(status, words + ". " + advice, result);
+  };
+  if (gpu::is_forbidden("/dev/kfd")) {
+    throw refuse(PLUGPU_NOT_PERMITTED,
+                 "This user needs permission to read and write /dev/kfd and /dev/dri/render*: join "
+                 "the render group, or give the container those devices");
+  }
+  switch (result) {
+    case hipErrorNoDevice:
+    case hipErrorInvalidDevice:
+      throw refuse(PLUGPU_NO_DEVICE,
+                   "The HIP runtime sees no AMD GPU: check rocminfo, ROCR_VISIBLE_DEVICES, "
+                   "HIP_VISIBLE_DEVICES and CUDA_VISIBLE_DEVICES");
+    case hipErrorInsufficientDriver:
+      throw refuse(PLUGPU_DRIVER_TOO_OLD, "Update the amdgpu kernel driver");
+    default:
+      throw refuse(PLUGPU_INIT_FAILED, "Check rocminfo and the kernel's log");
+  }
+}
+
+// The kernel lists processors and GPUs as numbered nodes, and gives only a GPU an identifier.
+std::optional<std::int32_t> installed_devices() {
+  std::optional<std::int32_t> count;
+  for (int node = 0;; ++node) {
+    const std::string path =
+        "/sys/class/kfd/kfd/topology/nodes/" + std::to_string(node) + "/gpu_id";
+    std::FILE* file = std::fopen(path.c_str(), "re");
+    if (file == nullptr) {
+      return count;
+    }
+    count = count.value_or(0) + (std::fgetc(file) != '0' ? 1 : 0);
+    std::fclose(file);
+  }
+}
+
+}  // namespace
+
+void Hip::start() {
+  calls = open_runtime();
+  // With no GPU, hipInit of ROCm 5 blames an invalid device. Counting has the right words.
+  const hipError_t started = calls.init(0);
+  if (started != hipErrorInvalidDevice) {
+    check_start(started);
+  }
+  int count = 0;
+  check_start(calls.device_count(&count));
+  check_start(count > 0 ? started : hipErrorNoDevice);
+  device_count_ = count;
+}
+
+plugpu_backend_info Hip::versions() {
+  auto info = sdk::make_record<plugpu_backend_info>();
+  info.driver_major = major_of(driver_version);
+  info.driver_minor = minor_of(driver_version);
+  info.runtime_major = major_of(runtime_version);
+  info.runtime_minor = minor_of(runtime_version);
+  return info;
+}
+
+void Hip::examine(gpu::Findings& findings) {
+  if (runtime_library) {
+    findings.library("HIP runtime", gpu::real_path(*runtime_library), version_text());
+  } else {
+    findings.absent_library("HIP runtime", "none of libamdhip64.so.7, .6 and .5 loads");
+  }
+  const std::string shown = gpu::shown_devices(device_count_, installed_devices());
+  findings.variable("ROCR_VISIBLE_DEVICES",
+                    "hides every GPU that it does not name from all of ROCm: " + shown);
+  const std::string stacked = ", and counts among those that ROCR_VISIBLE_DEVICES leaves: " + shown;
+  findings.variable("HIP_VISIBLE_DEVICES", "hides every GPU that it does not name" + stacked);
+  findings.variable("CUDA_VISIBLE_DEVICES",
+                    "hides AMD GPUs too unless HIP_VISIBLE_DEVICES is set" + stacked);
+  findings.variable("GPU_DEVICE_ORDINAL", "hides every GPU that it does not name" + stacked);
+  findings.variable("HSA_OVERRIDE_GFX_VERSION",
+                    "hides nothing, but makes every GPU report that architecture");
+}
+
+// A library from another ROCm release would bring a second runtime, which knows none of our
+// streams.
+gpu::LibrarySearch Hip::library_search(plugpu_library library) {
+  using Sonames = std::vector<int>;
+  const auto by_release = [major = major_of(runtime_version)](Sonames rocm5, Sonames rocm6,
+                                                              Sonames rocm7) {
+    return major <= 5 ? std::move(rocm5) : major == 6 ? std::move(rocm6) : std::move(rocm7);
+  };
+  const std::string folder = rocm_libraries();
+  const std::array<gpu::LibrarySearch, libraries.size()> searches{{
+      {"libhipblas.so", by_release({1, 0}, {2}, {3}), folder},
+      {"libhipsparse.so", by_release({0}, {1}, {4}), folder},
+      {"libMIOpen.so", {1}, folder},
+      {"libhiprand.so", {1}, folder},
+  }};
+  return searches.at(library);
+}
+
+// hiprtc began as a part of the runtime's library, and later moved to one of its own.
+gpu::Compiler Hip::open_compiler() {
+  if (!runtime_library) {
+    throw sdk::Error(PLUGPU_UNSUPPORTED, "there is no HIP runtime");
+  }
+  if (runtime_library->find<void*>(hiprtc.compile) != nullptr) {
+    return {hiprtc, *runtime_library};
+  }
+  return {hiprtc, gpu::open_vendor_library(
+                      {"libhiprtc.so", {major_of(runtime_version)}, rocm_libraries()},
+                      PLUGPU_UNSUPPORTED, "Install hiprtc, or add its folder to LD_LIBRARY_PATH")};
+}
+
+}  // namespace plugpu::hip
