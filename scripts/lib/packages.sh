@@ -5,13 +5,14 @@
 build_packages=(g++ meson ninja-build pkg-config libfmt-dev libcli11-dev nlohmann-json3-dev)
 hip_packages=(libamdhip64-dev)
 test_packages=(catch2)
+packaging_packages=(dpkg-dev git)
 # Without one of these, the cases that need it are skipped.
 optional_test_packages=(
-  binutils cmake default-jdk-headless dpkg-dev git libdlpack-dev libopenblas-dev libopenmpi-dev
-  openmpi-bin python3-numpy xz-utils
+  "${packaging_packages[@]}" cmake default-jdk-headless libdlpack-dev libjna-java
+  libopenblas-dev libopenmpi-dev openmpi-bin python3-numpy qemu-user
 )
 ci_packages=(
-  clang-16 clang-format-16 clang-tidy-16 flake8 libbenchmark-dev libclang-rt-16-dev llvm-16 mypy
+  clang-16 clang-format-16 clang-tidy-16 flake8 libclang-rt-16-dev llvm-16 mypy
   shellcheck
 )
 
@@ -39,6 +40,7 @@ is_present() {
       libamdhip64-dev) [[ -d ${ROCM_PATH:-/opt/rocm}/include/hip ]] ;;
       default-jdk-headless) has_command javac ;;
       openmpi-bin) has_command mpirun ;;
+      qemu-user) has_command qemu-x86_64 ;;
       libopenmpi-dev) mpicc -E - <<<'#include <mpi.h>' &>/dev/null ;;
       *) has_command "$1" ;;
     esac
