@@ -1,2 +1,2 @@
 core_sources += files('error.cpp')
-core_sources += files('backend.cpp', 'selection.cpp', 'settings.cpp', 'version.cpp')
+core_sources += files('backend.cpp', 'doctor.cpp', 'selection.cpp', 'settings.cpp', 'version.cpp')

@@ -1,5 +1,6 @@
 #include "base/settings.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <climits>
 
@@ -62,13 +63,20 @@ void override_setting(std::string_view name, const char* value) {
   state.given.store(given);
 }
 
-std::vector<std::string> overridden_settings() {
+std::vector<std::string> settings_with_values() {
   std::vector<std::string> names;
-  setting_states.for_each([&](const auto& entry) {
-    if (entry.value.given.load() != nullptr) {
-      names.push_back(entry.name);
+  const auto add = [&](const std::string& name) {
+    const auto place = std::lower_bound(names.begin(), names.end(), name);
+    if (setting(name) != nullptr && (place == names.end() || *place != name)) {
+      names.insert(place, name);
     }
-  });
+  };
+  setting_states.for_each([&](const auto& entry) { add(entry.name); });
+  for (const std::string_view variable : environment_variables()) {
+    if (variable.starts_with(variable_prefix)) {
+      add(folded(variable.substr(0, variable.find('=')).substr(variable_prefix.size())));
+    }
+  }
   return names;
 }
 

@@ -17,8 +17,8 @@ const char* final_setting(std::string_view name);
 // Null returns to the variable. Throws PLUGPU_INVALID_STATE for a change after final_setting().
 void override_setting(std::string_view name, const char* value);
 
-// The names that the host has given a value.
-std::vector<std::string> overridden_settings();
+// The names that the host or the environment has given a value, known or not, sorted.
+std::vector<std::string> settings_with_values();
 
 // The "caching" setting: on unless it says off. Final.
 bool caching_enabled();

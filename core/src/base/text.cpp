@@ -69,6 +69,11 @@ std::vector<std::string_view> split_list(std::string_view text, char separator) 
   return parts;
 }
 
+void append_listed(std::string& list, std::string_view item) {
+  list += list.empty() ? "" : ", ";
+  list += item;
+}
+
 std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base) noexcept {
   std::uint64_t value = 0;
   const char* end = text.data() + text.size();

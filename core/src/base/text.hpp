@@ -23,6 +23,9 @@ std::string folded(std::string_view text);
 // The parts between separators, as they are, less those that are blank.
 std::vector<std::string_view> split_list(std::string_view text, char separator);
 
+// Adds `item` to a list for people: "cpu, cuda".
+void append_listed(std::string& list, std::string_view item);
+
 // Digits alone: no sign and no blanks.
 std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base = 10) noexcept;
 

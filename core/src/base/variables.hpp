@@ -1,6 +1,9 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <cstdlib>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -10,6 +13,15 @@
 namespace plugpu::core {
 
 inline constexpr std::string_view variable_prefix = "PLUGPU_";
+
+// Each is "NAME=value".
+inline std::span<char*> environment_variables() noexcept {
+  std::size_t count = 0;
+  while (environ != nullptr && environ[count] != nullptr) {
+    ++count;
+  }
+  return {environ, count};
+}
 
 // "PLUGPU_CPU_DEVICES" for "cpu_devices".
 inline std::string variable_name(std::string_view setting_name) {

@@ -14,7 +14,7 @@ Problem explain_missing_plugin(const Scan& scan, const std::string& backend) {
   }
   std::string folders;
   for (const SearchFolder& folder : scan.folders) {
-    folders += fmt::format("{}{}", folders.empty() ? "" : ", ", folder.path);
+    append_listed(folders, folder.path);
     if (folder.problem) {
       folders += fmt::format(" (not searched: {})", folder.problem->reason);
     }

@@ -2,6 +2,7 @@
 
 #include <plugpu/abi/status.h>
 
+#include <array>
 #include <functional>
 #include <string>
 #include <vector>
@@ -14,6 +15,7 @@
 namespace plugpu::core {
 
 enum class Verdict { loaded, shadowed, ignored, rejected };
+inline constexpr std::array verdict_names{"loaded", "shadowed", "ignored", "rejected"};
 
 struct Candidate {
   const PluginEntry* entry = nullptr;

@@ -16,8 +16,7 @@ std::string read_extensions(const plugpu_plugin& table, Extensions& all) {
     if (((copy.*required != nullptr) && ...)) {
       ours = copy;
     } else if (theirs != nullptr) {
-      incomplete += incomplete.empty() ? "" : ", ";
-      incomplete += name;
+      append_listed(incomplete, name);
     }
   };
   using Counter = plugpu_ext_counter;

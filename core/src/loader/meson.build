@@ -3,6 +3,7 @@ core_sources += files(
   'candidates.cpp',
   'device_text.cpp',
   'dispatch.cpp',
+  'doctor.cpp',
   'elf_check.cpp',
   'extensions.cpp',
   'file_check.cpp',

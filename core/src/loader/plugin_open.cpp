@@ -57,8 +57,7 @@ std::string missing_entries(const plugpu_plugin& table) {
   std::string names;
   const auto require = [&](auto entry, const char* name) {
     if (entry == nullptr) {
-      names += names.empty() ? "" : ", ";
-      names += name;
+      append_listed(names, name);
     }
   };
   require(table.start, "start");

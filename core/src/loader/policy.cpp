@@ -185,8 +185,7 @@ bool is_core_setting(std::string_view name) noexcept {
 std::string core_setting_names() {
   std::string names;
   for (const CoreSetting& known : core_settings) {
-    names += names.empty() ? "" : ", ";
-    names += known.name;
+    append_listed(names, known.name);
   }
   return names;
 }

@@ -48,18 +48,14 @@ Descriptor connect_to_probe(int type, Descriptor& ours) {
 std::vector<std::string> probe_environment() {
   // A plugin that links the core would otherwise start probes from within the probe, without end.
   std::vector<std::string> variables{"PLUGPU_PROBE=off"};
-  std::vector<std::string> names = overridden_settings();
-  for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
-    const std::string_view text(*variable);
-    if (text.starts_with(variable_prefix)) {
-      names.push_back(folded(text.substr(0, text.find('=')).substr(variable_prefix.size())));
-    } else {
-      variables.emplace_back(text);
+  for (const std::string_view variable : environment_variables()) {
+    if (!variable.starts_with(variable_prefix)) {
+      variables.emplace_back(variable);
     }
   }
-  for (const std::string& name : names) {
-    if (const char* value = setting(name); value != nullptr && name != "probe" && name != "trace") {
-      variables.push_back(fmt::format("{}={}", variable_name(name), value));
+  for (const std::string& name : settings_with_values()) {
+    if (name != "probe" && name != "trace") {
+      variables.push_back(fmt::format("{}={}", variable_name(name), or_empty(setting(name))));
     }
   }
   return variables;

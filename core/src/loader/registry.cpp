@@ -81,8 +81,7 @@ std::string device_names(const Backend& backend) {
   }
   std::string names;
   for (const Device& device : backend.devices) {
-    names += names.empty() ? "" : ", ";
-    names += device.id;
+    append_listed(names, device.id);
   }
   return names;
 }

@@ -54,8 +54,7 @@ std::vector<Device*> numbered_gpus() {
                                    : backend->has(PLUGPU_PLUGIN_ACCELERATOR);
     if (const Unavailable* why = may_have_gpus ? start_backend(*backend) : nullptr) {
       status = why->status == PLUGPU_USED_AFTER_FORK ? why->status : status;
-      reasons += fmt::format("{}{}: {}", reasons.empty() ? "" : ", ", backend->name,
-                             status_name(why->status));
+      append_listed(reasons, fmt::format("{}: {}", backend->name, status_name(why->status)));
     }
   }
   fail(status, "there is no GPU ({}); `plugpu doctor` says why", reasons);
@@ -142,7 +141,7 @@ std::string all_device_names() {
   std::string names;
   for (Backend* backend : listed_backends()) {
     if (try_start(*backend)) {
-      names += fmt::format("{}{}", names.empty() ? "" : ", ", device_names(*backend));
+      append_listed(names, device_names(*backend));
     }
   }
   return names.empty() ? "none" : names;
