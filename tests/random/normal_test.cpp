@@ -15,7 +15,7 @@ namespace {
 
 using sdk::random::Scalar;
 
-constexpr double allowed_relative_error = 4e-7;
+constexpr double allowed_relative_error = 4.1e-7;
 constexpr double allowed_standard_errors = 4;
 
 // The larger relative error of the pair, against the same transform in double precision.

@@ -38,6 +38,9 @@ struct Launch {
 // HIP refuses a launch of 2^32 threads or more.
 inline constexpr std::uint64_t max_grid = std::uint64_t{1} << 22;
 
+// Enough to keep any GPU busy. Past it a thread block draws several tiles, and sets up only once.
+inline constexpr std::uint64_t max_draw_grid = std::uint64_t{1} << 14;
+
 // A sum needs this much memory that the device can write and the host can read, which is to say
 // mapped pinned memory. It need not be initialized, and serves one launch at a time.
 inline constexpr std::uint32_t max_partial_sums = 2048;
@@ -57,7 +60,7 @@ inline Launch<DrawArguments> plan_draw(const plugpu_draw& draw, void* memory) {
   }
   const std::uint64_t from_tile_start = draw.offset % draw_tile_length + draw.count;
   return {kernel,
-          grid_for(from_tile_start, draw_tile_length, max_grid),
+          grid_for(from_tile_start, draw_tile_length, max_draw_grid),
           draw_threads,
           {memory, draw.seed, draw.subsequence, draw.offset, draw.count, draw.low, draw.high,
            draw.mean, draw.deviation}};
