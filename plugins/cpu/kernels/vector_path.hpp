@@ -57,8 +57,9 @@ PLUGPU_SDK_INLINE void draw_vectors(const plugpu_draw request, const Distributio
 
   const Word subsequence_low = Word{} | static_cast<std::uint32_t>(request.subsequence);
   const Word subsequence_high = Word{} | static_cast<std::uint32_t>(request.subsequence >> 32U);
-  auto numbers = Isa::block_order() +
-                 (Distribution::first_block + request.offset / sdk::random::words_per_block);
+  const std::uint64_t first_number =
+      Distribution::first_block + request.offset / sdk::random::words_per_block;
+  auto numbers = Isa::block_order() + first_number;
 
   for (std::uint64_t done = 0; done < request.count; done += draw_group_length) {
     // Each step is one long chain of dependent instructions, so several must overlap.
