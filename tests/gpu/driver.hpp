@@ -63,7 +63,7 @@ class Driver {
   const standin::Control* operator->() const { return control_; }
 
   [[nodiscard]] Backend backend() const { return plugpu::backend(vendor_.backend); }
-  [[nodiscard]] Device device(int index) const { return backend().device(index); }
+  Device device(int index) const { return backend().device(index); }
 
   // The number of contexts on each device, such as "0 1".
   [[nodiscard]] std::string contexts() const;

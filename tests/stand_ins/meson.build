@@ -13,9 +13,6 @@ plugin_source_include = include_directories('../../plugins')
 facade_source = files('facade.cpp')
 stand_in_options = test_options + ['unity=on', 'unity_size=100']
 
-cuda_headers_dep = get_variable('cuda_headers_dep', declare_dependency(compile_args: ['-isystem/usr/local/cuda/include'])) # TEMP
-hip_headers_dep = get_variable('hip_headers_dep', declare_dependency(compile_args: ['-D__HIP_PLATFORM_AMD__'])) # TEMP
-
 if cuda_headers_dep.found() or hip_headers_dep.found()
   subdir('simulator')
 endif

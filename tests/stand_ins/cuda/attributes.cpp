@@ -1,7 +1,7 @@
 #include "cuda/attributes.hpp"
 
 #include "simulator/devices.hpp"
-#include "simulator/memory.hpp"
+#include "simulator/machine.hpp"
 #include "simulator/settings.hpp"
 
 namespace standin::cuda {
@@ -69,17 +69,6 @@ void kernel_set_attribute(void* function, CUfunction_attribute attribute, int va
   require(machine().functions.has(function), Code::invalid_handle, "there is no such kernel");
   require(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, Code::not_supported);
   require(value <= max_shared_memory, Code::invalid_value);
-}
-
-void pointer_attributes(unsigned count, const CUpointer_attribute* attributes, void** values,
-                        Address pointer) {
-  require(count == 1 && *attributes == CU_POINTER_ATTRIBUTE_MEMORY_TYPE, Code::not_supported);
-  unsigned& type = *static_cast<unsigned*>(*values);
-  const Place place = place_of(pointer);
-  type = 0;
-  if (place != Place::any) {
-    type = place == Place::host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
-  }
 }
 
 }  // namespace standin::cuda

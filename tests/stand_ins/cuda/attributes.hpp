@@ -1,6 +1,6 @@
 #pragma once
 
-// What CUDA tells about a device, a kernel and a pointer.
+// What CUDA tells about a device and a kernel.
 
 #include <cuda.h>
 
@@ -13,7 +13,5 @@ void device_uuid(CUuuid* uuid, int device);
 void device_attribute(Out<int> value, CUdevice_attribute attribute, int device);
 void kernel_attribute(Out<int> value, CUfunction_attribute attribute, void* function);
 void kernel_set_attribute(void* function, CUfunction_attribute attribute, int value);
-void pointer_attributes(unsigned count, const CUpointer_attribute* attributes, void** values,
-                        Address pointer);
 
 }  // namespace standin::cuda

@@ -87,7 +87,6 @@ const Procedure procedures[] = {
     SINCE(cuCtxSynchronize, 2000, context_synchronize),
     {"cuCtxSynchronize", 13000, nullptr},
     SINCE(cuCtxEnablePeerAccess, 4000, context_enable_peer),
-    SINCE(cuCtxGetStreamPriorityRange, 5050, stream_priority_range),
 
     SINCE(cuMemGetInfo, 3020, memory_info),
     SINCE(cuMemAlloc, 3020, memory_allocate),
@@ -95,7 +94,6 @@ const Procedure procedures[] = {
     SINCE(cuMemHostRegister, 6050, host_register),
     SINCE(cuMemHostUnregister, 4000, host_unregister),
     SINCE(cuMemHostGetDevicePointer, 3020, host_device_pointer),
-    SINCE(cuPointerGetAttributes, 7000, pointer_attributes),
     SINCE(cuMemcpyAsync, 4000, copy_async<Place::any, Place::any>),
     SINCE(cuMemcpyHtoDAsync, 3020, copy_async<Place::device, Place::host>),
     SINCE(cuMemcpyDtoHAsync, 3020, copy_async<Place::host, Place::device>),

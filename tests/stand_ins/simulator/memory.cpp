@@ -175,13 +175,6 @@ void enable_peer_access(const Context& peer) {
   require(context.peers.insert(&peer).second, Code::peer_already_enabled);
 }
 
-Place place_of(Address address) {
-  if (locate_in(machine().allocations, address, 1).range != nullptr) {
-    return Place::device;
-  }
-  return locate_in(machine().registrations, address, 1).range != nullptr ? Place::host : Place::any;
-}
-
 void copy_between(Place to, Address destination, Place from, Address source, std::size_t size,
                   void* stream) {
   const std::shared_ptr<Stream> queue = current_stream_at(stream);

@@ -32,9 +32,6 @@ void enable_peer_access(const Context& peer);
 
 enum class Place { any, host, device };
 
-// Where the driver knows the address to be: `any` for ordinary memory.
-Place place_of(Address address);
-
 void copy_between(Place to, Address destination, Place from, Address source, std::size_t size,
                   void* stream);
 
