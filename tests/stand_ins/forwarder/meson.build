@@ -6,7 +6,7 @@ hip_forwarder = shared_library(
   'memory.cpp',
   'work.cpp',
   include_directories: [stand_in_include, plugin_source_include],
-  dependencies: [cuda_headers_dep, hip_headers_dep, dl_dep, threads_dep],
+  dependencies: [headers_dep, cuda_headers_dep, hip_headers_dep, dl_dep, threads_dep],
   # Its calls to its own entries must not land in AMD's runtime, if the process holds that too.
   link_args: '-Wl,-Bsymbolic',
   override_options: ['optimization=1', 'unity=on', 'unity_size=100'],
