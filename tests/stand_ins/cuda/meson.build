@@ -13,12 +13,12 @@ simulated_cuda = shared_library(
 )
 
 foreach name, version : {
-  'cublas': 13,
+  'cublas': cuda_version / 1000,
   'cudnn': 9,
   'curand': 10,
   'cusparse': 12,
   'nvidia-ml': 1,
-  'nvrtc': 13,
+  'nvrtc': cuda_version / 1000,
 }
   stand_in_targets += shared_library(
     name,

@@ -1,11 +1,15 @@
 #include "forwarder/contexts.hpp"
 
+#include <array>
 #include <map>
 #include <mutex>
 #include <utility>
 
 namespace standin::forwarder {
 namespace {
+
+using plugpu::cuda::EntryCalls;
+using plugpu::cuda::pinned_api_version;
 
 struct Started {
   Calls calls;
@@ -20,22 +24,23 @@ struct Records {
 
 thread_local hipError_t last_error = hipSuccess;
 
-void* find_in_driver(void* get_address, const char* name, int since) {
+void* find_in_driver(const void* entries, const char* name, int since) {
   void* address = nullptr;
-  reinterpret_cast<PFN_cuGetProcAddress_v12000>(get_address)(
-      name, &address, since != 0 ? since : plugpu::cuda::pinned_api_version,
-      CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
+  static_cast<const EntryCalls*>(entries)->find(name, &address,
+                                                since != 0 ? since : pinned_api_version,
+                                                CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
   return address;
 }
 
-Started start() {
-  void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-  void* get_address = library != nullptr ? dlsym(library, "cuGetProcAddress_v2") : nullptr;
-  if (get_address == nullptr) {
+Started start() try {
+  const EntryCalls entries(plugpu::sdk::SharedLibrary::open(std::array{"libcuda.so.1"}));
+  if (entries.missing() != nullptr) {
     return {};
   }
-  const Calls calls(get_address, find_in_driver);
+  const Calls calls(&entries, find_in_driver);
   return {calls, calls.missing() == nullptr ? calls.init(0) : CUDA_ERROR_NOT_FOUND};
+} catch (const plugpu::sdk::Error&) {
+  return {};
 }
 
 const Started& started() {

@@ -19,20 +19,12 @@ constexpr Sonames nvrtc{"libnvrtc.so.13", "libnvrtc.so.12"};
 constexpr Sonames cublas{"libcublas.so.13", "libcublas.so.12"};
 constexpr Sonames curand{"libcurand.so.10", "libcurand.so"};
 
-// A copy that the process holds comes first.
 template <const Sonames& Names>
-void* library_symbol(const char* name) {
-  static void* const library = []() -> void* {
-    for (const int only_loaded : {RTLD_NOLOAD, 0}) {
-      for (const char* soname : Names) {
-        if (void* opened = dlopen(soname, RTLD_NOW | RTLD_LOCAL | only_loaded)) {
-          return opened;
-        }
-      }
-    }
-    return nullptr;
-  }();
-  return library != nullptr ? dlsym(library, name) : nullptr;
+void* library_symbol(const char* name) try {
+  static const plugpu::sdk::SharedLibrary library = plugpu::sdk::SharedLibrary::open(Names);
+  return library.find<void*>(name);
+} catch (const plugpu::sdk::Error&) {
+  return nullptr;
 }
 
 template <const Sonames& Names, class... Arguments>
