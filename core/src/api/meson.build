@@ -1,2 +1,19 @@
-core_sources += files('error.cpp')
-core_sources += files('backend.cpp', 'doctor.cpp', 'selection.cpp', 'settings.cpp', 'version.cpp')
+core_sources += files(
+  'array.cpp',
+  'backend.cpp',
+  'device.cpp',
+  'doctor.cpp',
+  'error.cpp',
+  'event.cpp',
+  'graph.cpp',
+  'guard.cpp',
+  'kernel.cpp',
+  'library.cpp',
+  'memory.cpp',
+  'options.cpp',
+  'random.cpp',
+  'selection.cpp',
+  'settings.cpp',
+  'stream.cpp',
+  'version.cpp',
+)

@@ -82,4 +82,13 @@ template <typename Entry, typename... Args>
   return status == PLUGPU_OK;
 }
 
+// For what an entry must set when it succeeds.
+inline void check_made(const Device& device, const char* operation, const void* made) {
+  if (made == nullptr) [[unlikely]] {
+    fail(PLUGPU_VENDOR_ERROR,
+         "{} on {} reported success but gave null, which is a bug in the plugin", operation,
+         device.id.c_str());
+  }
+}
+
 }  // namespace plugpu::core

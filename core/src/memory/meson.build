@@ -1,0 +1,18 @@
+core_sources += files(
+  'allocator.cpp',
+  'arena.cpp',
+  'bridge.cpp',
+  'copy.cpp',
+  'draw.cpp',
+  'fill.cpp',
+  'gemm.cpp',
+  'hold.cpp',
+  'lane.cpp',
+  'launch.cpp',
+  'pool.cpp',
+  'pool_growth.cpp',
+  'reduce.cpp',
+  'segment_map.cpp',
+  'staged_copy.cpp',
+  'use.cpp',
+)

@@ -1,1 +1,20 @@
-core_sources += files('generator_format.cpp')
+core_sources += files(
+  'event.cpp',
+  'event_pool.cpp',
+  'fence.cpp',
+  'generator.cpp',
+  'generator_format.cpp',
+  'graph.cpp',
+  'host_function.cpp',
+  'host_pages.cpp',
+  'library.cpp',
+  'module.cpp',
+  'options.cpp',
+  'reaper.cpp',
+  'relay.cpp',
+  'retired.cpp',
+  'stream.cpp',
+  'stream_capture.cpp',
+  'streams.cpp',
+  'synchronize.cpp',
+)

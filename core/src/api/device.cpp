@@ -1,0 +1,79 @@
+#include "api/objects.hpp"
+#include "base/sized.hpp"
+#include "memory/allocator.hpp"
+#include "runtime/guard.hpp"
+#include "runtime/synchronize.hpp"
+
+using namespace plugpu::core;
+
+plugpu_backend plugpu_device_backend(plugpu_device device) {
+  const Device* record = record_or_null<Device>(device);
+  return record != nullptr ? to_handle(*record->backend) : nullptr;
+}
+
+int32_t plugpu_device_index(plugpu_device device) {
+  const Device* record = record_or_null<Device>(device);
+  return record != nullptr ? record->index : -1;
+}
+
+const char* plugpu_device_to_string(plugpu_device device) {
+  const Device* record = record_or_null<Device>(device);
+  return record != nullptr ? record->id.c_str() : "";
+}
+
+plugpu_status plugpu_device_get_info(plugpu_device device, plugpu_device_info* info) {
+  return entry(__func__, [&] { write_record(info, device_info(from_handle(device)), "info"); });
+}
+
+plugpu_status plugpu_device_memory_info(plugpu_device device, plugpu_memory_info* info) {
+  return entry(__func__, [&] { write_record(info, memory_info(from_handle(device), 0), "info"); });
+}
+
+plugpu_status plugpu_device_peek_memory_info(plugpu_device device, plugpu_memory_info* info) {
+  return entry(__func__, [&] {
+    write_record(info, memory_info(from_handle(device), PLUGPU_MEMORY_INFO_PASSIVE), "info");
+  });
+}
+
+plugpu_status plugpu_backend_current_device(plugpu_backend backend, plugpu_device* device) {
+  return entry(__func__, [&] {
+    required(device, "device") = to_handle(current_device(running(from_handle(backend))));
+  });
+}
+
+plugpu_status plugpu_device_make_current(plugpu_device device) {
+  return entry(__func__, [&] { set_device(from_handle(device)); });
+}
+
+plugpu_status plugpu_device_synchronize(plugpu_device device) {
+  return entry(__func__, [&] {
+    Device& record = from_handle(device);
+    synchronize(record);
+    release_uncached(record);
+  });
+}
+
+plugpu_status plugpu_device_check(plugpu_device device) {
+  return entry(__func__, [&] {
+    Device& record = from_handle(device);
+    report_failure(record);
+    // A fault shows on every stream of the device, and a captured one must not be asked.
+    Stream& current = current_stream(record);
+    if (current.capture() == Capture::none) {
+      current.query();
+    }
+  });
+}
+
+plugpu_status plugpu_device_native_context(plugpu_device device, void** context) {
+  return entry(__func__, [&] {
+    const Device& record = from_handle(device);
+    void*& result = required(context, "context");
+    void* native = nullptr;
+    if (!call_if_supported(record, "native_context", record.backend->ext.interop.native_context,
+                           &native)) {
+      fail(PLUGPU_UNSUPPORTED, "{} has no native context", record.id.c_str());
+    }
+    result = native;
+  });
+}

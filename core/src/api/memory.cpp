@@ -1,0 +1,101 @@
+#include <array>
+
+#include "api/objects.hpp"
+#include "memory/allocator.hpp"
+#include "memory/fill.hpp"
+#include "memory/pool.hpp"
+#include "memory/use.hpp"
+
+using namespace plugpu::core;
+
+namespace {
+
+// Allocates, and frees again unless `initialize` succeeds.
+template <typename Initialize>
+void allocate_and(plugpu_device device, size_t size, void** memory, Initialize initialize) {
+  void*& result = required(memory, "memory");
+  Device& record = from_handle(device);
+  Allocation allocation;
+  if (size != 0) {
+    allocation.reset(allocate(current_stream(record), size));
+    initialize(record, allocation.get());
+  }
+  result = allocation.release();
+}
+
+}  // namespace
+
+plugpu_status plugpu_memory_allocate(plugpu_device device, size_t size, void** memory) {
+  return entry(__func__, [&] { allocate_and(device, size, memory, [](Device&, void*) {}); });
+}
+
+plugpu_status plugpu_memory_allocate_zeroed(plugpu_device device, size_t size, void** memory) {
+  return entry(__func__, [&] {
+    allocate_and(device, size, memory,
+                 [&](Device& on, void* made) { fill(on, made, size, std::array{std::byte{0}}); });
+  });
+}
+
+plugpu_status plugpu_memory_allocate_from(plugpu_device device, const void* source, size_t size,
+                                          void** memory) {
+  return entry(__func__, [&] {
+    allocate_and(device, size, memory, [&](Device& on, void* made) {
+      copy({&on, made}, {nullptr, source}, size);
+    });
+  });
+}
+
+plugpu_status plugpu_memory_allocate_pinned(plugpu_device device, size_t size, void** memory) {
+  return entry(__func__, [&] {
+    void*& result = required(memory, "memory");
+    Device& record = from_handle(device);
+    result = size != 0 ? allocate_pinned(record, size) : nullptr;
+  });
+}
+
+plugpu_status plugpu_memory_free_async(void* memory) {
+  return release_entry(__func__, memory, free_in_order);
+}
+
+plugpu_status plugpu_memory_free(void* memory) {
+  return release_entry(__func__, memory, free_after_device);
+}
+
+plugpu_status plugpu_memory_use_on(const void* memory, plugpu_stream stream) {
+  return entry(__func__, [&] { use_memory(Target(from_handle(stream)), memory, "the memory"); });
+}
+
+plugpu_status plugpu_device_memory_stats(plugpu_device device, plugpu_memory_stats* stats) {
+  return host_entry(__func__, [&] {
+    write_record(stats, pools_of(from_handle(device)).device.stats(), "stats");
+  });
+}
+
+plugpu_status plugpu_device_pinned_memory_stats(plugpu_device device, plugpu_memory_stats* stats) {
+  return host_entry(__func__, [&] {
+    write_record(stats, pools_of(from_handle(device)).pinned.stats(), "stats");
+  });
+}
+
+plugpu_status plugpu_device_reset_peak_memory(plugpu_device device) {
+  return host_entry(__func__, [&] {
+    DevicePools& pools = pools_of(from_handle(device));
+    pools.device.reset_peaks();
+    pools.pinned.reset_peaks();
+  });
+}
+
+plugpu_status plugpu_device_set_memory_limit(plugpu_device device, size_t limit) {
+  return entry(__func__, [&] {
+    Pool& pool = pools_of(from_handle(device)).device;
+    pool.set_limit(limit);
+    if (pool.stats().reserved_bytes > limit) {
+      pool.wait_for_users();
+      pool.release_idle();
+    }
+  });
+}
+
+plugpu_status plugpu_device_trim(plugpu_device device) {
+  return entry(__func__, [&] { trim(from_handle(device)); });
+}

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "api/entry.hpp"
+#include "memory/copy.hpp"
+#include "runtime/event.hpp"
+#include "runtime/host_function.hpp"
+#include "runtime/streams.hpp"
+
+// From the handles of the runtime's objects to objects that can be used.
+namespace plugpu::core {
+
+inline Stream& from_handle(plugpu_stream handle) {
+  Stream& stream = *StreamTable::at(handle);
+  running(*stream.device.backend);
+  return stream;
+}
+
+inline Event& from_handle(plugpu_event handle) {
+  Event& event = EventTable::at(handle);
+  running(*event.device->backend);
+  return event;
+}
+
+inline Place place_of(plugpu_device device, const void* memory) {
+  return {device != PLUGPU_HOST ? &from_handle(device) : nullptr, memory};
+}
+
+// The body of a function that destroys or frees `object`, unless that is null. Inside a host
+// function the work is put off, so that a destructor may run there.
+template <typename Object, typename Release>
+[[gnu::always_inline]] inline plugpu_status release_entry(const char* operation, Object* object,
+                                                          Release release) {
+  return host_entry(operation, [&] {
+    if (object == nullptr) {
+      return;
+    }
+    if (HostCall::active()) [[unlikely]] {
+      release_after_host_function([=] { release(object); });
+    } else {
+      release(object);
+    }
+  });
+}
+
+}  // namespace plugpu::core

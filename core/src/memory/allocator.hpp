@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "runtime/stream.hpp"
+
+// The stream-ordered caching allocator, as c/memory.h describes it. Sizes are not 0, nor pointers
+// null.
+namespace plugpu::core {
+
+void* allocate(Stream& stream, std::size_t size);
+void* allocate_pinned(Device& device, std::size_t size);
+
+void free_in_order(void* memory);
+void free_after_device(void* memory);
+
+// Gives back what the cache would not have kept if it is off. For the end of a wait.
+void release_uncached(Device& device);
+
+void trim(Device& device);
+
+// An allocation that is freed in stream order at the end of a scope.
+struct FreeInOrder {
+  void operator()(void* memory) const noexcept;
+};
+using Allocation = std::unique_ptr<void, FreeInOrder>;
+
+}  // namespace plugpu::core

@@ -1,0 +1,144 @@
+#include "memory/arena.hpp"
+
+namespace plugpu::core {
+namespace {
+
+FitKey fit_key(const Block& block) noexcept {
+  return {block.size, block.segment->serial, block.address};
+}
+
+// Free, but not listed yet.
+Block& make_block(Segment& segment, std::uintptr_t address, std::size_t size) {
+  FreeBlocks source{{FitKey{}, nullptr}};
+  Block& block = segment.blocks[address];
+  block.segment = &segment;
+  block.address = address;
+  block.size = size;
+  block.node = source.extract(source.begin());
+  block.node.mapped() = &block;
+  return block;
+}
+
+// Neither is listed.
+void absorb_next(Block& block) noexcept {
+  const Block& next = *block.after;
+  const std::uintptr_t next_address = next.address;
+  block.size += next.size;
+  block.freed_at = std::max(block.freed_at, next.freed_at);
+  block.after = next.after;
+  if (block.after != nullptr) {
+    block.after->before = &block;
+  }
+  block.segment->blocks.erase(next_address);
+}
+
+bool is_listed(const Block* block) noexcept {
+  return block != nullptr && block->state == Block::State::free;
+}
+
+}  // namespace
+
+Grant Arena::take_best_fit(const Request& request) {
+  Block* block = find_fit(request, [](const Block&) { return true; });
+  return block != nullptr ? cut(*block, request) : Grant{};
+}
+
+Grant Arena::cut(Block& block, const Request& request) {
+  Block* rest = nullptr;
+  if (block.size > request.size) {
+    rest = &make_block(*block.segment, block.address + request.size, block.size - request.size);
+  }
+  unlist(block);
+  if (rest != nullptr) {
+    block.size = request.size;
+    rest->freed_at = block.freed_at;
+    rest->before = &block;
+    rest->after = std::exchange(block.after, rest);
+    if (rest->after != nullptr) {
+      rest->after->before = rest;
+    }
+    list(*rest);
+  }
+  return grant(block, request);
+}
+
+Grant Arena::add(Segment& segment, const Request& request) {
+  Block& block = make_block(segment, segment.base, segment.size);
+  segment.size_class = request.size_class;
+  segment.arena.store(this, std::memory_order_release);
+  ++segments_;
+  list(block);
+  return cut(block, request);
+}
+
+Grant Arena::take_from(Arena& other, Block& block, const Request& request) {
+  Segment& segment = *block.segment;
+  // The old stream is now one more user of the blocks that are still owned.
+  if (!other.stream->has_finished()) {
+    for (auto& [address, each] : segment.blocks) {
+      const bool owned = each.state == Block::State::live || each.state == Block::State::held;
+      if (owned && std::find(each.uses.begin(), each.uses.end(), other.stream) == each.uses.end()) {
+        each.uses.push_back(other.stream);
+      }
+    }
+  }
+  for (auto& [address, each] : segment.blocks) {
+    each.freed_at = 0;
+    if (is_listed(&each)) {
+      other.unlist(each);
+      list(each);
+    }
+  }
+  segment.last_freed_at = 0;
+  segment.arena.store(this, std::memory_order_release);
+  --other.segments_;
+  ++segments_;
+  return cut(block, request);
+}
+
+void Arena::remove_idle_segments(std::vector<Segment*>& removed) {
+  merge_recent();
+  for (FreeBlocks* blocks : {&small_, &large_}) {
+    for (auto entry = blocks->begin(); entry != blocks->end();) {
+      Block& block = *(entry++)->second;
+      if (block.fills_segment() && is_done_with(*block.segment)) {
+        removed.push_back(block.segment);
+        unlist(block);
+        block.segment->arena.store(nullptr);
+        --segments_;
+      }
+    }
+  }
+}
+
+void Arena::merge_recent() noexcept {
+  while (recent_count_ > 0) {
+    merge_and_list(*recent_[--recent_count_]);
+  }
+}
+
+void Arena::merge_and_list(Block& block) noexcept {
+  if (is_listed(block.after)) {
+    unlist(*block.after);
+    absorb_next(block);
+  }
+  Block* merged = &block;
+  if (is_listed(block.before)) {
+    merged = block.before;
+    unlist(*merged);
+    absorb_next(*merged);
+  }
+  list(*merged);
+}
+
+void Arena::list(Block& block) noexcept {
+  block.state = Block::State::free;
+  block.node.key() = fit_key(block);
+  free_blocks(block.segment->size_class).insert(std::move(block.node));
+}
+
+void Arena::unlist(Block& block) noexcept {
+  block.node = free_blocks(block.segment->size_class).extract(fit_key(block));
+}
+
+}  // namespace plugpu::core

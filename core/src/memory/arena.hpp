@@ -1,0 +1,145 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <memory>
+
+#include "base/lock.hpp"
+#include "memory/segment.hpp"
+
+namespace plugpu::core {
+
+class Pool;
+
+struct Request {
+  std::size_t asked;
+  std::size_t size;  // Rounded up.
+  SizeClass size_class;
+};
+
+struct Grant {
+  Block* block = nullptr;
+  std::size_t uncovered = 0;  // See Note [Peak of live bytes].
+};
+
+// The segments of one stream. Its free blocks can serve that stream at once, since earlier work on
+// them is ahead in the same queue. The arena of pinned memory has no stream, and gets a block back
+// only when all work on it is done. Recycled and never destroyed. Every method needs `lock`.
+class alignas(64) Arena {
+ public:
+  explicit Arena(Pool& its_pool) noexcept : pool(its_pool) {}
+
+  // No block if nothing fits.
+  Grant take(const Request& request) {
+    for (std::size_t i = recent_count_; i-- > 0;) {
+      if (Block& block = *recent_[i]; block.size == request.size) [[likely]] {
+        forget_recent(i);
+        return grant(block, request);
+      }
+    }
+    return take_best_fit(request);
+  }
+
+  // The owner has freed the block, whatever happens to it next.
+  void count_freed(const Block& block) noexcept {
+    live_bytes -= block.size;
+    --live_blocks;
+    credit.store(credit.load(std::memory_order_relaxed) + block.size, std::memory_order_relaxed);
+  }
+
+  // The work that is queued on the arena's stream now may still use the block.
+  void stamp(Block& block) const noexcept {
+    block.freed_at = stream != nullptr ? stream->state.now() : 0;
+    block.segment->last_freed_at = block.freed_at;
+  }
+
+  // Takes back a stamped block.
+  void put(Block& block) noexcept {
+    if (recent_count_ == recent_.size()) [[unlikely]] {
+      merge_and_list(*recent_.front());
+      forget_recent(0);
+    }
+    block.state = Block::State::recent;
+    recent_[recent_count_++] = &block;
+  }
+
+  // Whether no work on the segment's free blocks can still run.
+  [[nodiscard]] bool is_done_with(const Segment& segment) const noexcept {
+    return stream == nullptr || stream->has_passed(segment.last_freed_at);
+  }
+
+  // Adds a new segment and grants its start.
+  Grant add(Segment& segment, const Request& request);
+
+  // The first of the few best fits that `accept` likes, or null.
+  template <typename Accept>
+  Block* find_fit(const Request& request, Accept accept) {
+    constexpr unsigned most_candidates = 16;
+    merge_recent();
+    FreeBlocks& blocks = free_blocks(request.size_class);
+    auto entry = blocks.lower_bound({request.size, 0, 0});
+    for (unsigned seen = 0; seen < most_candidates && entry != blocks.end(); ++seen, ++entry) {
+      if (accept(*entry->second)) {
+        return entry->second;
+      }
+    }
+    return nullptr;
+  }
+
+  // Takes over the segment of a free block from `other`, which is done with it and is locked too.
+  Grant take_from(Arena& other, Block& block, const Request& request);
+
+  // Removes the segments that are wholly free and done with, and appends them to `removed`.
+  void remove_idle_segments(std::vector<Segment*>& removed);
+
+  [[nodiscard]] bool is_empty() const noexcept { return segments_ == 0; }
+
+  Lock lock{Lock::Rank::arena};
+  Pool& pool;
+  std::shared_ptr<Stream> stream;  // Changes only under the pool's lock as well.
+  // A block may be freed in another arena than granted it, so these two wrap. Their sums are right.
+  std::uint64_t live_bytes = 0;
+  std::uint64_t live_blocks = 0;
+  std::atomic<std::uint64_t> credit{
+      0};  // Atomic only so that the pool can skip an arena with none.
+
+ private:
+  Grant grant(Block& block, const Request& request) noexcept {
+    block.state = Block::State::live;
+    block.requested = request.asked;
+    live_bytes += block.size;
+    ++live_blocks;
+    const std::uint64_t had = credit.load(std::memory_order_relaxed);
+    const std::uint64_t covered = std::min<std::uint64_t>(had, block.size);
+    credit.store(had - covered, std::memory_order_relaxed);
+    return {&block, block.size - covered};
+  }
+
+  void forget_recent(std::size_t index) noexcept {
+    for (--recent_count_; index < recent_count_; ++index) {
+      recent_[index] = recent_[index + 1];
+    }
+  }
+
+  FreeBlocks& free_blocks(SizeClass size_class) noexcept {
+    return size_class == SizeClass::small ? small_ : large_;
+  }
+
+  Grant take_best_fit(const Request& request);
+  Grant cut(Block& block, const Request& request);
+  void merge_recent() noexcept;
+  void merge_and_list(Block& block) noexcept;
+  void list(Block& block) noexcept;
+  void unlist(Block& block) noexcept;
+
+  // Merging a block only to cut it again is most of the cost of a general allocator, and a loop
+  // asks for the sizes that it has just freed. So the last few blocks stay whole until a request
+  // misses.
+  std::size_t recent_count_ = 0;
+  std::array<Block*, 8> recent_{};
+  FreeBlocks small_;
+  FreeBlocks large_;
+  std::size_t segments_ = 0;
+};
+
+}  // namespace plugpu::core

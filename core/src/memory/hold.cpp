@@ -1,0 +1,60 @@
+#include "memory/hold.hpp"
+
+#include "base/attempt.hpp"
+#include "memory/pool.hpp"
+#include "memory/use.hpp"
+
+namespace plugpu::core {
+
+Hold::~Hold() {
+  LockedBlock locked = lock_block(block_);
+  if (--block_.holds > 0 || block_.state == Block::State::live) {
+    return;
+  }
+  Arena& arena = *locked.arena;
+  Pool& pool = arena.pool;
+  arena.stamp(block_);
+  if (block_.uses.empty() && pool.caching) {
+    arena.put(block_);
+    return;
+  }
+  block_.state = Block::State::waiting;
+  const auto uses = std::exchange(block_.uses, {});
+  const std::shared_ptr<Stream> home = arena.stream;
+  locked.guard.unlock();
+
+  attempt(PLUGPU_LOG_WARNING, "freeing memory", [&] {
+    std::vector<Fence> fences(uses.begin(), uses.end());
+    if (!pool.caching && home != nullptr) {
+      fences.emplace_back(home);
+    }
+    if (fences.empty()) {
+      lock_block(block_).arena->put(block_);
+    } else {
+      pool.put_after(block_, std::move(fences));
+    }
+    if (!pool.caching) {
+      pool.release_idle();
+    }
+  });
+}
+
+std::shared_ptr<Hold> Hold::on(const void* memory) {
+  LockedBlock locked = locate(memory);
+  if (!locked) {
+    return nullptr;
+  }
+  check_live(locked, memory, 1, "the memory");
+  return std::make_shared<Hold>(locked);
+}
+
+std::shared_ptr<Hold> Hold::share() const {
+  LockedBlock locked = lock_block(block_);
+  return std::make_shared<Hold>(locked);
+}
+
+void Hold::launched_on(Stream& stream) {
+  declare_use(lock_block(block_), stream);
+}
+
+}  // namespace plugpu::core

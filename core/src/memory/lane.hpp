@@ -1,0 +1,82 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+
+#include "runtime/host_pages.hpp"
+
+namespace plugpu::core {
+
+// A ring of pinned slots between two backends, with a count of the pieces that have been put in and
+// one of those taken out. Copies follow each other through it, so its size bounds their memory.
+class Lane {
+ public:
+  static constexpr std::size_t slots = 4;
+  static constexpr std::size_t slot_size = std::size_t{4} << 20;
+
+  // A short copy still needs several pieces for its two halves to overlap.
+  static std::size_t piece_size_for(std::size_t size) noexcept {
+    constexpr std::size_t smallest = std::size_t{1} << 20;
+    constexpr std::size_t wanted_pieces = 8;
+    return std::clamp(size / wanted_pieces / smallest * smallest, smallest, slot_size);
+  }
+
+  Lane(const Backend& from, const Backend& to) : from_(from), to_(to) {}
+
+  [[nodiscard]] std::byte* slot(std::uint64_t piece) const noexcept {
+    return pages_.data() + piece % slots * slot_size;
+  }
+  [[nodiscard]] std::uint64_t& filled() const noexcept { return counters().filled; }
+  [[nodiscard]] std::uint64_t& drained() const noexcept { return counters().drained; }
+
+  // Each copy has two sides, and each side ends when its stream has passed the copy.
+  void add_side() noexcept { ++sides_; }
+  void end_side() noexcept;
+
+  // Ends every wait. Whatever is in the lane then is void, and no new copy enters until it is
+  // empty.
+  void fail(plugpu_status status) noexcept;
+  [[nodiscard]] plugpu_status failure() const noexcept { return failure_.load(); }
+
+  std::uint64_t pieces = 0;  // Queued so far. The leaseholder's.
+
+ private:
+  friend class LaneLease;
+
+  // Two devices write them, so each has a cache line.
+  struct Counters {
+    alignas(128) std::uint64_t filled;
+    alignas(128) std::uint64_t drained;
+  };
+
+  [[nodiscard]] Counters& counters() const noexcept {
+    return *reinterpret_cast<Counters*>(pages_.data() + slots * slot_size);
+  }
+  void set_counters(std::uint64_t value) const noexcept;
+
+  const Backend& from_;
+  const Backend& to_;
+  HostPages pages_{slots * slot_size + sizeof(Counters)};
+  std::atomic<unsigned> sides_{0};
+  std::atomic<plugpu_status> failure_{PLUGPU_OK};
+  std::atomic<bool> leased_{false};
+};
+
+// The right to queue one copy in a lane: an empty lane if one can be had, else the least busy.
+class LaneLease {
+ public:
+  LaneLease(Device& from, Device& to);
+  ~LaneLease() { lane_->leased_ = false; }
+  LaneLease(const LaneLease&) = delete;
+  LaneLease& operator=(const LaneLease&) = delete;
+
+  [[nodiscard]] Lane& lane() const noexcept { return *lane_; }
+
+ private:
+  static Lane* try_take(const Backend& from, const Backend& to);
+
+  Lane* lane_ = nullptr;
+};
+
+}  // namespace plugpu::core

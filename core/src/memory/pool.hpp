@@ -1,0 +1,127 @@
+#pragma once
+
+#include <plugpu/c/memory.h>
+
+#include <list>
+#include <optional>
+#include <vector>
+
+#include "base/failure.hpp"
+#include "memory/arena.hpp"
+#include "runtime/fence.hpp"
+
+// Note [Peak of live bytes]
+// One shared counter of live bytes would make every thread fight for its cache line. So the room
+// between the live bytes and their peak is handed out as credit: a free earns its arena credit, and
+// an allocation spends it. Only an allocation that its arena cannot cover comes to the pool, which
+// takes credit from other arenas, and raises the peak by what is still missing. The peak stays
+// exact.
+namespace plugpu::core {
+
+// All the memory of one kind that a device has, in an arena for each stream.
+class Pool {
+ public:
+  enum class Kind { device, pinned };
+
+  Pool(Device& its_device, Kind its_kind);
+
+  // The stream's arena, or the only one of pinned memory if it is null.
+  Arena& arena_for(Stream* stream);
+
+  Block& allocate(Arena& arena, std::size_t size) {
+    const Request request = request_for(size);
+    Grant grant;
+    if (caching) [[likely]] {
+      grant = take(arena, request);
+    }
+    if (grant.block == nullptr) [[unlikely]] {
+      grant = grow(arena, request);
+    }
+    if (grant.uncovered != 0) [[unlikely]] {
+      cover(grant.uncovered);
+    }
+    return *grant.block;
+  }
+
+  // Takes back a stamped block once the fences are done.
+  void put_after(Block& block, std::vector<Fence> fences);
+
+  // Takes back the blocks whose fences are done, and gives every idle segment back to the plugin.
+  void release_idle();
+
+  // Waits for the work that stands in the way of that, as far as captures allow.
+  void wait_for_users();
+
+  plugpu_memory_stats stats();
+  void reset_peaks();
+  void set_limit(std::size_t limit);
+
+  Device& device;
+  const Kind kind;
+  const bool caching;
+
+ private:
+  struct WaitingBlock {
+    Block* block;
+    std::vector<Fence> fences;
+  };
+
+  enum class Need { usual, desperate };
+
+  static constexpr std::size_t alignment = 256;
+  static constexpr std::size_t largest_small = 1 << 20;
+
+  [[nodiscard]] Request request_for(std::size_t size) const noexcept {
+    // Without the cache a sanitizer should see the true end. A size too large to round fails later.
+    const std::size_t rounded = std::max(size, (size + alignment - 1) & ~(alignment - 1));
+    return {size, caching ? rounded : size,
+            size <= largest_small ? SizeClass::small : SizeClass::large};
+  }
+
+  static Grant take(Arena& arena, const Request& request) {
+    const std::lock_guard guard(arena.lock);
+    return arena.take(request);
+  }
+
+  // pool.cpp: accounts, and blocks that wait.
+  void cover(std::uint64_t bytes) noexcept;
+  template <typename Visit>
+  void visit_waiting(Visit visit);
+  void collect();
+
+  // pool_growth.cpp: where memory comes from when an arena has none.
+  Grant grow(Arena& arena, const Request& request);
+  Grant reuse(Arena& arena, const Request& request, Need need);
+  Grant take_from_others(Arena& arena, const Request& request, Need need,
+                         std::vector<std::shared_ptr<Stream>>& unsure);
+  Grant add_segment(Arena& arena, const Request& request, std::size_t size,
+                    std::optional<Failure>& refusal);
+  Segment& obtain(std::size_t size);
+  void discard(Segment& segment) noexcept;
+  [[noreturn]] void report_out_of_memory(const Request& request, const Failure& refusal);
+
+  Lock lock_{Lock::Rank::pool};
+  std::vector<Arena*> arenas_;
+  std::list<WaitingBlock> waiting_;
+  Visitors collectors_;  // Threads that have taken `waiting_` away to look through it.
+  std::uint64_t peak_live_ = 0;
+  std::uint64_t reserved_ = 0;
+  std::uint64_t promised_ = 0;  // To calls of the plugin that are under way.
+  std::uint64_t peak_reserved_ = 0;
+  std::uint64_t vendor_allocations_ = 0;
+  std::uint64_t limit_ = SIZE_MAX;
+};
+
+struct DevicePools {
+  explicit DevicePools(Device& owner)
+      : device(owner, Pool::Kind::device), pinned(owner, Pool::Kind::pinned) {}
+
+  Pool device;
+  Pool pinned;
+};
+
+inline DevicePools& pools_of(Device& device) {
+  return made_once(state_of(device).pools, device);
+}
+
+}  // namespace plugpu::core

@@ -1,0 +1,81 @@
+#include "memory/segment_map.hpp"
+
+#include "base/failure.hpp"
+
+namespace plugpu::core {
+namespace {
+
+struct AllSegments {
+  // The one that starts last at or before `address`.
+  Segment* at_or_before(std::uintptr_t address) {
+    const auto found = by_base.lower_bound(address);
+    return found != by_base.end() ? found->second : nullptr;
+  }
+
+  Lock lock;
+  std::map<std::uintptr_t, Segment*, std::greater<>> by_base;
+  Segment* spare = nullptr;
+  std::uint64_t listed = 0;
+};
+
+}  // namespace
+
+Segment& list_segment(void* base, std::size_t size) {
+  const auto first = reinterpret_cast<std::uintptr_t>(base);
+  auto& all = immortal<AllSegments>();
+  const std::lock_guard guard(all.lock);
+  const Segment* nearest = all.at_or_before(first + size - 1);
+  if (nearest != nullptr && nearest->base + nearest->size > first) {
+    fail(PLUGPU_VENDOR_ERROR,
+         "a plugin allocated {} at {:#x}, which overlaps memory that is in use. That is its bug.",
+         size_text(size), first);
+  }
+  if (all.spare == nullptr) {
+    all.spare = new Segment;
+  }
+  Segment& segment = *all.spare;
+  all.by_base.emplace(first, &segment);
+  all.spare = segment.next_spare;
+  segment.base = first;
+  segment.size = size;
+  segment.serial = ++all.listed;
+  segment.last_freed_at = 0;
+  return segment;
+}
+
+void unlist_segment(Segment& segment) noexcept {
+  segment.blocks.clear();
+  AllSegments& all = *immortal_slot<AllSegments>.load();
+  const std::lock_guard guard(all.lock);
+  all.by_base.erase(segment.base);
+  segment.size = 0;
+  segment.next_spare = std::exchange(all.spare, &segment);
+}
+
+LockedBlock locate_without_hint(std::uintptr_t address) {
+  auto& all = immortal<AllSegments>();
+  for (;;) {
+    Segment* segment = nullptr;
+    {
+      const std::lock_guard guard(all.lock);
+      segment = all.at_or_before(address);
+      if (segment == nullptr || !segment->contains(address) || segment->arena.load() == nullptr) {
+        return {};
+      }
+    }
+    SegmentHints::remember(address, *segment);
+    if (LockedBlock found = try_lock_block(*segment, address)) {
+      return found;
+    }
+  }
+}
+
+LockedBlock lock_block(Block& block) noexcept {
+  for (;;) {
+    if (LockedBlock found = try_lock_block(*block.segment, block.address)) {
+      return found;
+    }
+  }
+}
+
+}  // namespace plugpu::core

@@ -1,0 +1,179 @@
+#include "memory/use.hpp"
+
+#include "base/attempt.hpp"
+#include "memory/hold.hpp"
+#include "memory/pool.hpp"
+
+namespace plugpu::core {
+namespace {
+
+bool is_pinned(const LockedBlock& locked) {
+  return locked.arena->pool.kind == Pool::Kind::pinned;
+}
+
+const Device& owner_of(const LockedBlock& locked) {
+  return locked.arena->pool.device;
+}
+
+[[noreturn]] void refuse_place(const LockedBlock& locked, const char* role, const char* expected) {
+  fail(PLUGPU_WRONG_DEVICE, "{} is {} {}, not memory of {}", role,
+       is_pinned(locked) ? "pinned host memory from" : "memory of", owner_of(locked).id.c_str(),
+       expected);
+}
+
+LockedBlock locate_range(const void* memory, std::size_t size, const char* role) {
+  if (memory == nullptr) [[unlikely]] {
+    fail(PLUGPU_INVALID_ARGUMENT, "{} is null", role);
+  }
+  if (size > UINTPTR_MAX - reinterpret_cast<std::uintptr_t>(memory)) [[unlikely]] {
+    fail(PLUGPU_INVALID_ARGUMENT, "{} cannot be {} bytes long", role, size);
+  }
+  LockedBlock locked = locate(memory);
+  if (locked) {
+    check_live(locked, memory, size, role);
+  }
+  return locked;
+}
+
+LockedBlock locate_on_host(const void* memory, std::size_t size, const char* role) {
+  LockedBlock locked = locate_range(memory, size, role);
+  if (locked && !is_pinned(locked) && !owner_of(locked).backend->has(PLUGPU_PLUGIN_HOST_MEMORY)) {
+    refuse_place(locked, role, "the host");
+  }
+  return locked;
+}
+
+void use_block(LockedBlock locked, const Target& target) {
+  if (target.capture == Capture::none) [[likely]] {
+    declare_use(std::move(locked), target.stream);
+    return;
+  }
+  Block& block = *locked.block;
+  const auto hold = std::make_shared<Hold>(locked);
+  locked.guard.unlock();
+  if (!target.stream.keep_for_graph(&block, hold)) {
+    // A free during the capture will at least see this stream.
+    const LockedBlock again = lock_block(block);
+    const auto stream = target.stream.shared_from_this();
+    if (std::find(block.uses.begin(), block.uses.end(), stream) == block.uses.end()) {
+      block.uses.push_back(stream);
+    }
+  }
+}
+
+}  // namespace
+
+void check_live(const LockedBlock& locked, const void* memory, std::size_t size, const char* role) {
+  const Block& block = *locked.block;
+  // What a graph or a DLPack tensor holds is still good, though its owner has let go.
+  if (block.state != Block::State::live && block.state != Block::State::held) [[unlikely]] {
+    fail(PLUGPU_INVALID_HANDLE, "{} ({}, on {}) has been freed", role, memory,
+         owner_of(locked).id.c_str());
+  }
+  const std::size_t offset = reinterpret_cast<std::uintptr_t>(memory) - block.address;
+  if (offset > block.requested || size > block.requested - offset) [[unlikely]] {
+    fail(PLUGPU_INVALID_ARGUMENT,
+         "{} passes the end of its allocation on {}: {} bytes from offset {}, of {} bytes", role,
+         owner_of(locked).id.c_str(), size, offset, block.requested);
+  }
+}
+
+void declare_use(LockedBlock locked, Stream& stream) {
+  constexpr std::size_t many_uses = 8;
+  Block& block = *locked.block;
+  const auto is_known = [&] {
+    return locked.arena->stream.get() == &stream ||
+           std::any_of(block.uses.begin(), block.uses.end(),
+                       [&](const auto& use) { return use.get() == &stream; });
+  };
+  if (is_known()) [[likely]] {
+    return;
+  }
+
+  // The block may have been reused in its own stream's order, with its last owner's work still
+  // queued.
+  std::shared_ptr<Stream> ahead = locked.arena->stream;
+  if (ahead != nullptr && ahead->has_passed(block.freed_at)) {
+    ahead.reset();
+  }
+  std::vector<std::shared_ptr<Stream>> earlier_uses;
+  if (block.uses.size() >= many_uses) {
+    earlier_uses = block.uses;
+  }
+  if (ahead != nullptr || !earlier_uses.empty()) {
+    locked.guard.unlock();
+    if (ahead != nullptr) {
+      order_after(stream, *ahead);
+    }
+    drop_finished(earlier_uses);
+    locked = lock_block(block);
+    std::erase_if(block.uses, [](const auto& use) { return use->has_finished(); });
+  }
+  if (!is_known()) {
+    block.uses.push_back(stream.shared_from_this());
+  }
+}
+
+void use_device_range(const Target& target, const void* memory, std::size_t size,
+                      const char* role) {
+  LockedBlock locked = locate_range(memory, size, role);
+  if (!locked) {
+    return;
+  }
+  const Device& device = target.stream.device;
+  if (is_pinned(locked) || &owner_of(locked) != &device) [[unlikely]] {
+    refuse_place(locked, role, device.id.c_str());
+  }
+  use_block(std::move(locked), target);
+}
+
+HostMemory use_host_range(const Target& target, const void* memory, std::size_t size,
+                          const char* role) {
+  LockedBlock locked = locate_on_host(memory, size, role);
+  if (!locked || !is_pinned(locked)) {
+    return HostMemory::ordinary;
+  }
+  HostPages& pages = *locked.block->segment->pages;
+  use_block(std::move(locked), target);
+  const bool pinned = attempt(PLUGPU_LOG_WARNING, "pinning memory for a second backend",
+                              [&] { pages.pin_for(target.stream.device); });
+  return pinned ? HostMemory::pinned : HostMemory::ordinary;
+}
+
+void check_host_range(const void* memory, std::size_t size, const char* role) {
+  locate_on_host(memory, size, role);
+}
+
+void use_memory(const Target& target, const void* memory, const char* role) {
+  LockedBlock locked = locate(memory);
+  if (!locked) {
+    return;
+  }
+  check_live(locked, memory, 0, role);
+  Device& device = target.stream.device;
+  HostPages* pages = locked.block->segment->pages.get();
+  if (pages == nullptr && owner_of(locked).backend != device.backend) {
+    refuse_place(locked, role, device.id.c_str());
+  }
+  use_block(std::move(locked), target);
+  if (pages != nullptr) {
+    pages->pin_for(device);
+  }
+}
+
+void check_aligned(const void* memory, std::size_t alignment, const char* role) {
+  if (reinterpret_cast<std::uintptr_t>(memory) % alignment != 0) [[unlikely]] {
+    fail(PLUGPU_INVALID_ARGUMENT, "{} ({}) is not aligned to {} bytes", role, memory, alignment);
+  }
+}
+
+std::size_t bytes_of(std::size_t count, std::size_t size) {
+  std::size_t bytes = 0;
+  if (__builtin_mul_overflow(count, size, &bytes)) [[unlikely]] {
+    fail(PLUGPU_INVALID_ARGUMENT, "{} elements of {} bytes are more than memory can hold", count,
+         size);
+  }
+  return bytes;
+}
+
+}  // namespace plugpu::core

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <plugpu/c/handles.h>
+
+#include <atomic>
+#include <cstdint>
+
+#include "base/lock.hpp"
+#include "loader/records.hpp"
+#include "runtime/visitors.hpp"
+
+namespace plugpu::core {
+
+// Note [Moments]
+// Each device has a clock that ticks whenever the host starts to wait for the device or one of its
+// streams. When the wait ends, that stream or device has `reached` the tick. So work that was
+// queued by a given reading of the clock is known to be done, at no cost, once a later tick is
+// reached. This is how cached memory moves between streams without an event for each free.
+using Moment = std::uint64_t;
+
+inline void advance(std::atomic<Moment>& reached, Moment tick) noexcept {
+  Moment seen = reached.load();
+  while (seen < tick && !reached.compare_exchange_weak(seen, tick)) {
+  }
+}
+
+struct DefaultGenerator;
+struct DeviceOptions;
+struct DevicePools;
+struct EventPool;
+struct LibraryPools;
+struct RelayStreams;
+struct RetiredObjects;
+struct StreamPool;
+struct UnreportedFailures;
+
+// What the runtime keeps for a device. Making it calls no plugin. Each part belongs to the file
+// that defines its type, which makes it on first use.
+class DeviceState {
+ public:
+  explicit DeviceState(Device& device);
+
+  [[nodiscard]] Moment now() const noexcept { return clock_.load(std::memory_order_acquire); }
+  Moment tick() noexcept { return ++clock_; }
+
+  plugpu_stream default_stream = nullptr;
+  std::atomic<Moment> reached{1};
+  std::atomic<unsigned> captures{0};  // Our own that are under way.
+  Visitors quiet;                     // See Quiet.
+
+  std::atomic<DefaultGenerator*> generator{nullptr};
+  std::atomic<DeviceOptions*> options{nullptr};
+  std::atomic<DevicePools*> pools{nullptr};
+  std::atomic<EventPool*> events{nullptr};
+  std::atomic<LibraryPools*> libraries{nullptr};
+  std::atomic<RelayStreams*> relays{nullptr};
+  std::atomic<RetiredObjects*> retired{nullptr};
+  std::atomic<StreamPool*> stream_pool{nullptr};
+  std::atomic<UnreportedFailures*> failures{nullptr};
+
+ private:
+  // Every synchronize writes it, so it keeps away from what hot paths read.
+  alignas(64) std::atomic<Moment> clock_{1};
+};
+
+inline DeviceState& state_of(Device& device) {
+  return made_once(device.state, device);
+}
+
+// False in the child of a fork, for a driver that cannot be used there. Its objects are then only
+// forgotten, never handed back to the plugin.
+inline bool is_running(const Device& device) noexcept {
+  return device.backend->running.load(std::memory_order_relaxed);
+}
+
+}  // namespace plugpu::core

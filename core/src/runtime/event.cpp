@@ -1,0 +1,91 @@
+#include "runtime/event.hpp"
+
+#include "loader/dispatch.hpp"
+#include "runtime/relay.hpp"
+
+namespace plugpu::core {
+
+Event untimed_event(Device& device) {
+  PooledEvent pooled(device);
+  return {.device = &device, .native = pooled.native(), .pooled = std::move(pooled)};
+}
+
+Event timed_event(Device& device) {
+  Event event;
+  event.device = &device;
+  call_on(device, "event_create", device.backend->table.event_create,
+          std::uint32_t{PLUGPU_EVENT_TIMED}, &event.native);
+  check_made(device, "event_create", event.native);
+  return event;
+}
+
+void destroy_event(plugpu_event handle) {
+  const Event event = EventTable::take(handle);
+  if (event.is_timed() && is_running(*event.device)) {
+    call_on(*event.device, "event_destroy", event.device->backend->table.event_destroy,
+            event.native);
+  }
+}
+
+void record(Event& event, Stream& stream) {
+  const Device& device = stream.device;
+  if (event.device != &device) [[unlikely]] {
+    fail(PLUGPU_WRONG_DEVICE, "cannot record an event of {} on a stream of {}",
+         event.device->id.c_str(), device.id.c_str());
+  }
+  refuse_our_capture(stream, "an event");
+  call_on(device, "event_record", device.backend->table.event_record, event.native, stream.native);
+  std::atomic_ref(event.recorded).store(true, std::memory_order_release);
+}
+
+void wait_for_event(Stream& stream, Event& event) {
+  refuse_our_capture(stream, "waiting for an event");
+  if (!event.was_recorded()) {
+    return;
+  }
+  if (event.device->backend == stream.device.backend) {
+    stream.wait_for(event.native);
+  } else {
+    wait_across_backends(stream, *event.device, event.native);
+  }
+}
+
+bool is_done(Event& event) {
+  std::int32_t done = 1;
+  if (event.was_recorded()) {
+    call_on(*event.device, "event_query", event.device->backend->table.event_query, event.native,
+            &done);
+  }
+  return done != 0;
+}
+
+void synchronize(Event& event) {
+  if (event.was_recorded()) {
+    call_on(*event.device, "event_synchronize", event.device->backend->table.event_synchronize,
+            event.native);
+  }
+}
+
+double elapsed_milliseconds(Event& start, Event& end) {
+  const Device& device = *start.device;
+  if (end.device != &device) {
+    fail(PLUGPU_WRONG_DEVICE, "cannot measure from an event of {} to one of {}", device.id.c_str(),
+         end.device->id.c_str());
+  }
+  if (!start.is_timed() || !end.is_timed()) {
+    fail(PLUGPU_INVALID_ARGUMENT, "only timed events have a time. Create both as timed events.");
+  }
+  if (!start.was_recorded() || !end.was_recorded()) {
+    fail(PLUGPU_INVALID_STATE, "an event has no time until it is recorded");
+  }
+  synchronize(start);
+  synchronize(end);
+  double milliseconds = 0;
+  if (!call_if_supported(device, "event_elapsed", device.backend->table.event_elapsed, start.native,
+                         end.native, &milliseconds)) {
+    fail(PLUGPU_UNSUPPORTED, "{} cannot time events", device.id.c_str());
+  }
+  return milliseconds;
+}
+
+}  // namespace plugpu::core

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "runtime/event_pool.hpp"
+#include "runtime/handle_table.hpp"
+#include "runtime/stream.hpp"
+
+namespace plugpu::core {
+
+// An event of the host's.
+struct Event {
+  Device* device = nullptr;
+  plugpu_native_event native = nullptr;
+  PooledEvent pooled;     // Empty for a timed event, which owns `native`.
+  bool recorded = false;  // A pooled event still has its last borrower's record.
+
+  [[nodiscard]] bool is_timed() const noexcept { return !pooled; }
+  [[nodiscard]] bool was_recorded() noexcept { return std::atomic_ref(recorded).load(); }
+};
+
+using EventTable = HandleTable<plugpu_event, Event, HandleKind::event>;
+
+Event untimed_event(Device& device);
+Event timed_event(Device& device);
+void destroy_event(plugpu_event handle);
+
+void record(Event& event, Stream& stream);
+void wait_for_event(Stream& stream, Event& event);
+bool is_done(Event& event);
+void synchronize(Event& event);
+double elapsed_milliseconds(Event& start, Event& end);
+
+}  // namespace plugpu::core

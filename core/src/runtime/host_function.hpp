@@ -1,0 +1,18 @@
+#pragma once
+
+#include <plugpu/c/stream.h>
+
+#include <functional>
+
+#include "runtime/stream.hpp"
+
+namespace plugpu::core {
+
+void enqueue_host_function(Stream& stream, plugpu_host_function function, void (*destroy)(void*),
+                           void* user);
+
+// From inside a host function: has the reaper call `release`, before the stream's synchronize
+// returns.
+void release_after_host_function(std::function<void()> release);
+
+}  // namespace plugpu::core

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+
+#include "runtime/handle_table.hpp"
+#include "runtime/stream.hpp"
+
+namespace plugpu::core {
+
+struct LibraryHandle;
+
+// The use of a vendor library's handle, bound to one stream.
+class Loan {
+ public:
+  Loan(const Target& target, plugpu_library library);
+  ~Loan();
+  Loan(const Loan&) = delete;
+  Loan& operator=(const Loan&) = delete;
+
+  [[nodiscard]] void* native() const noexcept;
+
+ private:
+  void give_back() noexcept;
+
+  Device& device_;
+  LibraryHandle* handle_;
+};
+
+using LoanTable = HandleTable<plugpu_loan, std::unique_ptr<Loan>, HandleKind::loan>;
+
+// The backend is running. Throws PLUGPU_UNSUPPORTED if it has no such library.
+plugpu_library_info library_info(const Backend& backend, plugpu_library library);
+
+// Destroys the handles that are not in use.
+void trim_libraries(Device& device);
+
+}  // namespace plugpu::core
