@@ -1,0 +1,53 @@
+loader_test_module = {'name_prefix': '', 'override_options': test_options}
+quirky_plugin = shared_module(
+  'quirky',
+  'quirky_plugin.cpp',
+  dependencies: [headers_dep, dl_dep],
+  gnu_symbol_visibility: 'inlineshidden',
+  kwargs: loader_test_module,
+)
+needed_library = shared_library('needed', 'needed_library.c')
+needy_plugin = shared_module(
+  'needy',
+  'needy_plugin.c',
+  dependencies: headers_dep,
+  link_with: needed_library,
+  kwargs: loader_test_module,
+)
+moved_host = executable(
+  'moved-host',
+  'moved_host.cpp',
+  dependencies: [headers_dep, dl_dep],
+  override_options: test_options,
+)
+
+suites += {
+  'name': 'loader',
+  'sources': files(
+    '../../core/src/base/text.cpp',
+    '../../core/src/platform/files.cpp',
+    '../../core/src/platform/limits.cpp',
+    'bad_files_test.cpp',
+    'doctor_test.cpp',
+    'first_use_test.cpp',
+    'fixture.cpp',
+    'limits_test.cpp',
+    'probe_test.cpp',
+    'registry_test.cpp',
+    'search_test.cpp',
+    'selection_test.cpp',
+    'settings_test.cpp',
+    'trace_test.cpp',
+  ),
+  'include': [core_include],
+  'dependencies': [plugpu_dep, fmt_dep],
+  'depends': [quirky_plugin, needed_library, needy_plugin, moved_host],
+  'env': {
+    'TEST_CORE_LIBRARY': libplugpu.full_path(),
+    'TEST_MOVED_HOST': moved_host.full_path(),
+    'TEST_NEEDED_LIBRARY': needed_library.full_path(),
+    'TEST_NEEDY_PLUGIN': needy_plugin.full_path(),
+    'TEST_PROBE': probe.full_path(),
+    'TEST_QUIRKY_PLUGIN': quirky_plugin.full_path(),
+  },
+}
