@@ -121,6 +121,16 @@ TEST_CASE("a plugin that is reached twice gives its devices once, and is tried o
   CHECK_SAYS(DoctorReport().folders.at(1).reason, "the same folder");
 }
 
+TEST_CASE("one library under two names is entered once, even with no probe") {
+  set_env("PLUGPU_PROBE", "off");
+  const std::string plugin = install_plugin("acme");
+  REQUIRE(link(plugin.c_str(), (plugin_folder() + "/plugpu-bolt.so").c_str()) == 0);
+  LogCatcher log;
+  CHECK(status_of("acme") == "ok");
+  CHECK_SAYS(reason_of("bolt"), "the same library as " + plugin);
+  CHECK(log.count("acme entry") == 1);
+}
+
 TEST_CASE("a world-writable folder with the sticky bit may hold the user's own plugin") {
   install_plugin("acme");
   REQUIRE(chmod(plugin_folder().c_str(), 01777) == 0);

@@ -114,8 +114,17 @@ TEST_CASE("the library is silent unless asked, and then logs to stderr at that l
   CHECK_FALSE(contains(warning, "plugpu debug"));
   set_env("PLUGPU_LOG", "debug");
   CHECK_SAYS(log_of_a_failed_load(), "plugpu debug: searched");
+}
+
+TEST_CASE("a bad variable that cannot make a call fail is a warning, given once") {
   set_env("PLUGPU_LOG", "loud");
-  CHECK_SAYS(log_of_a_failed_load(), "PLUGPU_LOG is \"loud\"");
+  set_env("PLUGPU_CACHING", "maybe");
+  set_env("PLUGPU_THREADS", "many");
+  const std::string first = printed_by([] { status_of("cpu"); });
+  CHECK_SAYS(first, "PLUGPU_LOG is \"loud\"");
+  CHECK_SAYS(first, "PLUGPU_CACHING is \"maybe\"");
+  CHECK_SAYS(first, "PLUGPU_THREADS is \"many\"");
+  CHECK(printed_by([] { status_of("nobody"); }).empty());
 }
 
 TEST_CASE("a log callback takes the place of stderr, and gets warnings by default") {

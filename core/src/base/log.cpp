@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <atomic>
 #include <cerrno>
 
 #include "base/callback_slot.hpp"
@@ -20,7 +19,6 @@ constexpr std::array<std::string_view, PLUGPU_LOG_DEBUG + 1> log_level_names{
     "off", "error", "warning", "info", "debug"};
 
 constinit thread_local bool inside_log_callback = false;
-constinit std::atomic<bool> warned_of_log_level{false};
 
 void deliver_log_line(LogSlot::Callback callback, plugpu_log_level level, const std::string& text) {
   const NoCancellation uninterrupted;
@@ -40,14 +38,8 @@ plugpu_log_level chosen_log_level(LogSlot::Callback callback) {
   if (value == nullptr) {
     return callback.function != nullptr ? PLUGPU_LOG_WARNING : PLUGPU_LOG_OFF;
   }
-  const auto level = parse_log_level(value);
-  if (!level && !warned_of_log_level.exchange(true)) {
-    deliver_log_line(callback, PLUGPU_LOG_WARNING,
-                     fmt::format("PLUGPU_LOG is {}, but must be off, error, warning, info or "
-                                 "debug. Using warning.",
-                                 quoted_text(value)));
-  }
-  return level.value_or(PLUGPU_LOG_WARNING);
+  // Whoever set a bad level wanted a log, and will find a warning about the level in it.
+  return parse_log_level(value).value_or(PLUGPU_LOG_WARNING);
 }
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include <climits>
 
 #include "base/failure.hpp"
-#include "base/log.hpp"
 #include "base/name_table.hpp"
 #include "base/text.hpp"
 #include "base/variables.hpp"
@@ -18,7 +17,6 @@ struct SettingState {
 
   std::atomic<const char*> given{nullptr};
   std::atomic<bool> is_final{false};
-  std::atomic<bool> warned{false};
 };
 
 constinit NameTable<SettingState> setting_states;
@@ -30,13 +28,6 @@ const char* value_in_force(std::string_view name, const char* given) {
   // A copy, since the host may change its environment.
   const char* variable = variable_value(name);
   return variable != nullptr ? interned(variable) : nullptr;
-}
-
-void warn_of_ignored_value(std::string_view name, const char* value, const char* expected) {
-  if (!setting_states.get(name).value.warned.exchange(true)) {
-    log(PLUGPU_LOG_WARNING, "{} is ignored: it is {}, but must be {}", variable_name(name),
-        quoted_text(value), expected);
-  }
 }
 
 }  // namespace
@@ -97,21 +88,11 @@ std::optional<unsigned> parse_thread_cap(std::string_view text) {
 }
 
 bool caching_enabled() {
-  const char* value = final_setting("caching");
-  const std::optional<bool> enabled = value != nullptr ? parse_switch(value) : true;
-  if (!enabled) {
-    warn_of_ignored_value("caching", value, "on or off");
-  }
-  return enabled.value_or(true);
+  return parse_switch(or_empty(final_setting("caching"))).value_or(true);
 }
 
 unsigned thread_cap() {
-  const char* value = setting("threads");
-  const std::optional<unsigned> cap = value != nullptr ? parse_thread_cap(value) : 0;
-  if (!cap) {
-    warn_of_ignored_value("threads", value, "a number of threads");
-  }
-  return cap.value_or(0);
+  return parse_thread_cap(or_empty(setting("threads"))).value_or(0);
 }
 
 }  // namespace plugpu::core

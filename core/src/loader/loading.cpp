@@ -13,6 +13,7 @@
 #include "loader/host_table.hpp"
 #include "loader/policy.hpp"
 #include "loader/probe.hpp"
+#include "loader/registry.hpp"
 #include "platform/fork_delay.hpp"
 
 namespace plugpu::core {
@@ -87,6 +88,12 @@ MaybeProblem load_into_host(Backend& backend, const std::string& path, DeferredL
   if (auto found = open_plugin(path, entry)) {
     return found;
   }
+  // One library under two names must not be entered again while it is at work.
+  for (const Backend* other : loaded_backends()) {
+    if (other->loading->entry == entry) {
+      return problem("Remove it.", "it is the same library as {}", other->loading->path);
+    }
+  }
   if (auto found = enter_plugin(entry, host_table(), backend.name, backend.table)) {
     return found;
   }
@@ -96,13 +103,11 @@ MaybeProblem load_into_host(Backend& backend, const std::string& path, DeferredL
                           path, dropped));
   }
   backend.loading->real_path = interned(path);
+  backend.loading->entry = entry;
   return std::nullopt;
 }
 
 void load_first_usable(Backend& backend, const Scan& scan, DeferredLog& lines) {
-  if (const auto bad = bad_loading_variable()) {
-    lines.add(PLUGPU_LOG_WARNING, fmt::format("{}. {}", bad->reason, bad->fix));
-  }
   const Choice choice = choose_plugin(scan, backend.name, [&](const std::string& path) {
     return load_into_host(backend, path, lines);
   });
@@ -183,6 +188,7 @@ const Unavailable* load_plugin(Backend& backend) {
     return loading.stage.load() == LoadStage::unloaded && loading.failed_in_round.load() < round;
   };
   if (is_due()) {
+    warn_of_bad_variables();
     start_tracing();
     const std::shared_ptr<const Scan> scan = current_scan();
     DeferredLog lines;

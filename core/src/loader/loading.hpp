@@ -33,8 +33,11 @@ struct BackendLoading {
   std::atomic<Stage> stage{Stage::unloaded};
   std::atomic<const Unavailable*> failure{nullptr};
   std::atomic<std::uint64_t> failed_in_round{0};  // A failed load stands until the next round.
-  const char* path = "";                          // These two are final once it is loaded.
+
+  // Final once it is loaded.
+  const char* path = "";
   const char* real_path = "";
+  decltype(&plugpu_plugin_entry) entry = nullptr;
 
   std::atomic<const plugpu_backend_info*> info{nullptr};
   std::atomic<const plugpu_device_info*>* device_infos = nullptr;  // One for each device.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <charconv>
 
 #include "base/log.hpp"
@@ -122,6 +123,15 @@ const CoreSetting* find_core_setting(std::string_view name) noexcept {
   return found != core_settings.end() ? found : nullptr;
 }
 
+MaybeProblem bad_variable(std::string_view name) {
+  const std::string_view value = or_empty(setting(name));
+  if (const char* expected = expected_instead(name, value)) {
+    return problem("Correct the variable, or unset it.", "{} is {}, but must be {}",
+                   variable_name(name), quoted_text(value), expected);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 ProbeMode probe_mode() {
@@ -153,13 +163,23 @@ bool is_allowed_backend(std::string_view name, const char* allowed) {
 
 MaybeProblem bad_loading_variable() {
   for (const char* name : {"backends", "alias", "probe", "probe_timeout"}) {
-    const std::string_view value = or_empty(setting(name));
-    if (const char* expected = expected_instead(name, value)) {
-      return problem("Correct the variable, or unset it.", "{} is {}, but must be {}",
-                     variable_name(name), quoted_text(value), expected);
+    if (auto bad = bad_variable(name)) {
+      return bad;
     }
   }
   return std::nullopt;
+}
+
+void warn_of_bad_variables() {
+  static constinit std::atomic<bool> warned{false};
+  if (warned.exchange(true)) {
+    return;
+  }
+  for (const CoreSetting& known : core_settings) {
+    if (const auto bad = bad_variable(known.name)) {
+      log(PLUGPU_LOG_WARNING, "{}. {}", bad->reason, bad->fix);
+    }
+  }
 }
 
 MaybeProblem why_disabled(const std::string& name) {
