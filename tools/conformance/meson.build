@@ -1,0 +1,36 @@
+conformance_sources = files(
+  'case.cpp',
+  'cases/copies.cpp',
+  'cases/current_device.cpp',
+  'cases/devices.cpp',
+  'cases/events.cpp',
+  'cases/fill.cpp',
+  'cases/graphs.cpp',
+  'cases/guards.cpp',
+  'cases/host_functions.cpp',
+  'cases/kernels.cpp',
+  'cases/libraries.cpp',
+  'cases/memory.cpp',
+  'cases/options.cpp',
+  'cases/peers.cpp',
+  'cases/random.cpp',
+  'cases/reductions.cpp',
+  'cases/streams.cpp',
+  'expect.cpp',
+  'gate.cpp',
+  'ordering.cpp',
+  'outcome.cpp',
+  'places.cpp',
+  'samples.cpp',
+  'subject.cpp',
+)
+
+# Most of the time that a file takes to compile goes into the C++ API's headers, so they share one.
+conformance_cases = static_library(
+  'conformance',
+  conformance_sources,
+  include_directories: tools_include,
+  implicit_include_directories: false,
+  dependencies: [headers_dep, fmt_dep, threads_dep],
+  override_options: tools_options + ['unity=on', 'unity_size=100'],
+)

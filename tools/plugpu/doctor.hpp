@@ -1,0 +1,10 @@
+#pragma once
+
+#include "text/terminal.hpp"
+
+namespace plugpu::command {
+
+// `plugpu doctor`
+void run_doctor(Format format);
+
+}  // namespace plugpu::command
