@@ -1,0 +1,62 @@
+# The conformance cases of tools/conformance, run by `plugpu check` on every backend that we have.
+
+fake_on_path = {'PLUGPU_PLUGIN_PATH': fake_plugin_folder}
+simulated_checks = {
+  'cpu': {'args': ['cpu'], 'env': {'PLUGPU_CPU_DEVICES': '1'}},
+  'cpu-several': {
+    'args': ['cpu:1', '--peer', 'fake:0'],
+    'env': fake_on_path + {'PLUGPU_CPU_DEVICES': '3'},
+  },
+  'fake': {'args': [fake_plugin], 'env': {'PLUGPU_FAKE_DEVICES': '2'}},
+  # Streams that can be held back, so that the order of all the core's fallbacks is checked.
+  'fake-fallbacks': {
+    'args': [fake_plugin],
+    'env': {
+      'PLUGPU_FAKE_DEVICES': '2',
+      'PLUGPU_FAKE_DISABLE': 'counter,event_elapsed,exchange_device,fill,interop,library,peer_copy,pinning,random,reduce,seed',
+    },
+  },
+}
+hardware_checks = {}
+
+if 'cuda' in stand_in_folders
+  simulated_checks += {
+    'cuda-simulated': {'args': ['cuda:1'], 'env': {'LD_LIBRARY_PATH': stand_in_folders['cuda']}},
+  }
+  hardware_checks += {'cuda-hardware': {'args': ['cuda'], 'env': {}}}
+endif
+if 'rocm5' in stand_in_folders
+  both_vendors = 'cuda' in stand_in_folders
+  simulated_checks += {
+    'hip-simulated-rocm5': {'args': ['hip:1'], 'env': {'LD_LIBRARY_PATH': stand_in_folders['rocm5']}},
+    'hip-simulated-rocm6': {
+      'args': ['hip', '--peer', both_vendors ? 'cuda:1' : 'cpu:0'],
+      'env': {
+        'LD_LIBRARY_PATH': stand_in_folders['rocm6'] + (both_vendors ? ':' + stand_in_folders['cuda'] : ''),
+      },
+    },
+  }
+  hardware_checks += {'hip-hardware': {'args': ['hip'], 'env': {}}}
+endif
+if 'forwarder' in stand_in_folders
+  hardware_checks += {
+    'hip-forwarded': {
+      'args': ['hip', '--peer', 'cuda:0'],
+      'env': {'LD_LIBRARY_PATH': stand_in_folders['forwarder']},
+    },
+  }
+endif
+
+foreach name, check : simulated_checks + hardware_checks
+  needs_hardware = name in hardware_checks
+  test(
+    'conformance-' + name,
+    needs_hardware ? find_program('check-if-present') : plugpu_command,
+    args: (needs_hardware ? [plugpu_command] : ['check', '--tap']) + check['args'],
+    env: check['env'] + {'XDG_CACHE_HOME': meson.current_build_dir() / 'cache' / name},
+    depends: [staged, fake_plugin, stand_in_targets],
+    protocol: 'tap',
+    suite: 'conformance',
+    timeout: 900,
+  )
+endforeach
