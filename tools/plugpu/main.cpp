@@ -11,7 +11,7 @@
 #include "check/check.hpp"
 #include "check/isolation.hpp"
 #include "devices.hpp"
-#include "doctor.hpp"
+#include "diagnosis.hpp"
 #include "exit_code.hpp"
 #include "text/terminal.hpp"
 

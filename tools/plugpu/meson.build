@@ -19,7 +19,7 @@ plugpu_command = executable(
   'check/signal_watch.cpp',
   'check/target.cpp',
   'devices.cpp',
-  'doctor.cpp',
+  'diagnosis.cpp',
   'json_output.cpp',
   'main.cpp',
   'text/printable.cpp',

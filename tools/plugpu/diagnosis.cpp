@@ -1,4 +1,4 @@
-#include "doctor.hpp"
+#include "diagnosis.hpp"
 
 #include <plugpu/doctor.hpp>
 #include <string>
