@@ -32,4 +32,13 @@ endforeach
 
 if stand_in_targets.length() > 0
   alias_target('stand-ins', stand_in_targets)
+  # Meson puts the folder of each library that a test depends on into LD_LIBRARY_PATH, where a
+  # stand-in would hide the real driver. So tests depend on a stamp instead.
+  stand_in_targets = [
+    custom_target(
+      output: 'stand-ins.stamp',
+      command: ['touch', '@OUTPUT@'],
+      depends: stand_in_targets,
+    ),
+  ]
 endif
