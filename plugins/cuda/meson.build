@@ -9,16 +9,22 @@ if get_option('cuda').disabled()
 elif not nvcc.found()
   cuda_left_out = 'no nvcc on PATH or in /usr/local/cuda/bin; install the CUDA Toolkit, 12 or 13'
 else
-  cuda_root = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
+  nvcc_file = run_command('realpath', nvcc.full_path(), check: true).stdout().strip()
+  cuda_root = fs.parent(fs.parent(nvcc_file))
   # Naming the compiler's own folder again would break its #include_next.
   cuda_arguments = cuda_root == '/usr' ? [] : ['-isystem' + cuda_root / 'include']
   if not cxx.has_header('cudaTypedefs.h', args: cuda_arguments)
     cuda_left_out = 'no CUDA headers under ' + cuda_root
   else
-    cuda_version = cxx.get_define('CUDA_VERSION', prefix: '#include <cuda.h>', args: cuda_arguments).to_int()
+    cuda_version = cxx.get_define(
+      'CUDA_VERSION',
+      prefix: '#include <cuda.h>',
+      args: cuda_arguments,
+    ).to_int()
+    nvcc_trial = run_command(nvcc, '-E', '-x', 'cu', '/dev/null', '-o', '/dev/null', check: false)
     if cuda_version < 12000
       cuda_left_out = 'the CUDA Toolkit in @0@ is older than 12'.format(cuda_root)
-    elif run_command(nvcc, '-E', '-x', 'cu', '/dev/null', '-o', '/dev/null', check: false).returncode() != 0
+    elif nvcc_trial.returncode() != 0
       cuda_left_out = 'nvcc does not accept the default host compiler; name another in NVCC_CCBIN'
     endif
   endif
@@ -65,7 +71,12 @@ cuda_plugin = shared_module(
   'nvml.cpp',
   'plugin.cpp',
   'start.cpp',
-  custom_target(input: cuda_fatbin, output: 'kernels_fatbin.inc', command: [list_bytes, '@INPUT@'], capture: true),
+  custom_target(
+    input: cuda_fatbin,
+    output: 'kernels_fatbin.inc',
+    command: [list_bytes, '@INPUT@'],
+    capture: true,
+  ),
   dependencies: [gpu_dep, cuda_headers_dep],
   install: true,
   install_dir: plugin_dir,
@@ -73,8 +84,9 @@ cuda_plugin = shared_module(
 )
 beside_core += cuda_plugin
 
+cuda_release = '@0@.@1@'.format(cuda_version / 1000, cuda_version % 1000 / 10)
 summary(
   'cuda',
-  'toolkit @0@.@1@, for GPUs from @2@ on'.format(cuda_version / 1000, cuda_version % 1000 / 10, cuda_machines[0]),
+  'toolkit @0@, for GPUs from @1@ on'.format(cuda_release, cuda_machines[0]),
   section: 'Plugins',
 )

@@ -20,13 +20,31 @@ if not have_hip
 endif
 hip_headers_dep = declare_dependency(compile_args: hip_arguments)
 
+hip_source = custom_target(
+  input: gpu_kernel_texts,
+  output: 'kernels_source.inc',
+  command: [list_bytes, '@INPUT@'],
+  capture: true,
+)
+
+# A library, so that a test can run the plugin's own compiler on a machine with no GPU.
+hip_adapter_dep = declare_dependency(
+  link_with: static_library(
+    'hip-adapter',
+    'adapter.cpp',
+    'start.cpp',
+    hip_source,
+    dependencies: [gpu_dep, hip_headers_dep],
+    gnu_symbol_visibility: 'inlineshidden',
+    pic: true,
+  ),
+  dependencies: [gpu_dep, hip_headers_dep],
+)
+
 hip_plugin = shared_module(
   'plugpu-hip',
-  'adapter.cpp',
   'plugin.cpp',
-  'start.cpp',
-  custom_target(input: gpu_kernel_texts, output: 'kernels_source.inc', command: [list_bytes, '@INPUT@'], capture: true),
-  dependencies: [gpu_dep, hip_headers_dep],
+  dependencies: hip_adapter_dep,
   install: true,
   install_dir: plugin_dir,
   kwargs: plugin_options,
