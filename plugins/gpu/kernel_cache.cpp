@@ -83,8 +83,12 @@ std::string absolute_variable(const char* name) {
 }  // namespace
 
 std::string KernelCache::folder_for(std::optional<std::string_view> setting) {
-  if (setting && !setting->empty()) {
-    return setting->starts_with('/') ? std::string(*setting) : "";
+  if (setting) {
+    constexpr std::string_view blanks = " \t\r\n";
+    std::string folder(*setting);
+    folder.erase(0, folder.find_first_not_of(blanks));
+    folder.erase(folder.find_last_not_of(blanks) + 1);
+    return folder.starts_with('/') ? folder : "";
   }
   if (const std::string caches = absolute_variable("XDG_CACHE_HOME"); !caches.empty()) {
     return caches + "/plugpu";

@@ -3,10 +3,15 @@ hip_headers_dep = dependency('', required: false)
 hip_left_out = '-Dhip=disabled'
 
 if not get_option('hip').disabled()
-  hip_left_out = 'no HIP headers of ROCm 5.2 or later; install libamdhip64-dev, or ROCm in /opt/rocm'
-  foreach folder : [[], ['-isystem/opt/rocm/include']]
+  hip_left_out = 'no HIP headers of ROCm 5.2 or later; install libamdhip64-dev, or set ROCM_PATH'
+  rocm_root = run_command('sh', '-c', 'printf %s "${ROCM_PATH:-/opt/rocm}"', check: true).stdout()
+  foreach folder : [[], ['-isystem' + rocm_root / 'include']]
     hip_arguments = ['-D__HIP_PLATFORM_AMD__'] + folder
-    if cxx.has_header_symbol('hip/hip_runtime_api.h', 'hipThreadExchangeStreamCaptureMode', args: hip_arguments)
+    if cxx.has_header_symbol(
+      'hip/hip_runtime_api.h',
+      'hipThreadExchangeStreamCaptureMode',
+      args: hip_arguments,
+    )
       hip_left_out = ''
       break
     endif
