@@ -79,7 +79,6 @@ class Cuda {
     return reinterpret_cast<gpu::Context>(primary(device));
   }
   static CUresult make_current(gpu::Context context) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
     return calls.set_context(reinterpret_cast<CUcontext>(context));
   }
   static void* native_context(std::int32_t device) { return primary(device); }

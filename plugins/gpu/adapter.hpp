@@ -122,7 +122,7 @@ struct Native {
   void* handle;
 
   template <class T>
-  operator T*() const {  // NOLINT(google-explicit-constructor)
+  operator T*() const {
     return static_cast<T*>(handle);
   }
 };

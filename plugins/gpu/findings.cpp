@@ -22,7 +22,7 @@ void Findings::absent_library(const char* name, const std::string& reason) const
 }
 
 void Findings::variable(const char* name, const std::string& effect) const {
-  if (const char* value = std::getenv(name)) {  // NOLINT(concurrency-mt-unsafe)
+  if (const char* value = std::getenv(name)) {
     const plugpu_finding finding{sizeof finding, PLUGPU_FINDING_VARIABLE, name, value,
                                  effect.c_str()};
     report_(user_, &finding);

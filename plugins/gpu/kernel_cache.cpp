@@ -171,7 +171,7 @@ void KernelCache::evict() const {
   const int folder = dirfd(listing.get());
   std::vector<Entry> entries;
   std::uint64_t total = 0;
-  while (const dirent* item = readdir(listing.get())) {  // NOLINT(concurrency-mt-unsafe)
+  while (const dirent* item = readdir(listing.get())) {
     struct stat facts {};
     if (std::string_view(item->d_name).starts_with(entry_prefix) &&
         fstatat(folder, item->d_name, &facts, AT_SYMLINK_NOFOLLOW) == 0) {

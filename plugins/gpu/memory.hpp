@@ -28,7 +28,7 @@ class Memory {
       fail<V>(result, PLUGPU_OUT_OF_MEMORY);
     }
     check<V>(result);
-    return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+    return reinterpret_cast<void*>(address);
   }
 
   static void deallocate(std::int32_t device, void* memory, std::uint64_t /*size*/) {

@@ -70,7 +70,6 @@ class Scratch {
       const OnFailure unmap([slab] { munmap(slab, slab_size); });
       Memory<V>::pinning_pin(device, slab, slab_size);
       const OnFailure unpin([slab] { succeeded<V>(V::calls.unpin(slab)); });
-      // NOLINTNEXTLINE(performance-no-int-to-ptr)
       on_device = reinterpret_cast<char*>(mapped_address<V>(slab));
     }
     for (std::size_t offset = 0; offset < slab_size; offset += size) {

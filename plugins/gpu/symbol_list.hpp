@@ -29,7 +29,7 @@ class SymbolList {
     void* address;
 
     template <class Function>
-    constexpr operator Function*() const {  // NOLINT(google-explicit-constructor)
+    constexpr operator Function*() const {
       return address == nullptr ? nullptr : reinterpret_cast<Function*>(address);
     }
   };
