@@ -1,0 +1,24 @@
+# By name, for the tests.
+examples = {}
+
+foreach source : [
+  'agree.cpp',
+  'kernel_graph.cpp',
+  'pipeline.cpp',
+  'runtimes/marian_backend.cpp',
+  'runtimes/torch_front.cpp',
+  'tour.cpp',
+]
+  name = import('fs').stem(source)
+  examples += {name: executable(name, source, dependencies: plugpu_dep)}
+endforeach
+
+examples += {
+  'darknet_train': executable(
+    'darknet_train',
+    'runtimes/darknet/device.c',
+    'runtimes/darknet/dropout.c',
+    'runtimes/darknet/train.c',
+    dependencies: [plugpu_dep, meson.get_compiler('c').find_library('m')],
+  ),
+}

@@ -21,14 +21,14 @@ typedef struct Sample {
 } Sample;
 
 typedef struct Network {
-  float* input;           /* SAMPLES x INPUTS */
-  float* target;          /* SAMPLES */
-  float* input_weights;   /* INPUTS x HIDDEN */
-  float* output_weights;  /* HIDDEN */
-  float* hidden;          /* SAMPLES x HIDDEN, as are the next two */
+  float* input;          /* SAMPLES x INPUTS */
+  float* target;         /* SAMPLES */
+  float* input_weights;  /* INPUTS x HIDDEN */
+  float* output_weights; /* HIDDEN */
+  float* hidden;         /* SAMPLES x HIDDEN, as are the next two */
   float* hidden_gradient;
   float* chance;
-  float* output;          /* SAMPLES */
+  float* output; /* SAMPLES */
 } Network;
 
 static float answers[SAMPLES];
