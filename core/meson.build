@@ -14,6 +14,7 @@ core_exports = meson.current_source_dir() / 'exports.map'
 libplugpu = shared_library(
   'plugpu',
   core_sources,
+  link_whole: [setup_library, trial_library],
   include_directories: core_include,
   dependencies: [headers_dep, fmt_dep, threads_dep, dl_dep],
   gnu_symbol_visibility: 'inlineshidden',

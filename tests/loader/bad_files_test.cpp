@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstddef>
 #include <cstring>
 
@@ -65,7 +66,13 @@ class BadFiles {
   static void check_that_cpu_works() {
     plugpu_device cpu = nullptr;
     REQUIRE(plugpu_device_default(&cpu) == PLUGPU_OK);
-    CHECK(plugpu_device_synchronize(cpu) == PLUGPU_OK);
+    constexpr std::array legs{3.0F, 4.0F};
+    void* memory = nullptr;
+    double length = 0;
+    REQUIRE(plugpu_memory_allocate_from(cpu, legs.data(), sizeof legs, &memory) == PLUGPU_OK);
+    CHECK(plugpu_norm_f32(cpu, static_cast<float*>(memory), legs.size(), &length) == PLUGPU_OK);
+    CHECK(length == 5);
+    CHECK(plugpu_memory_free(memory) == PLUGPU_OK);
   }
 
   struct Expectation {

@@ -2,7 +2,6 @@ core_sources += files(
   'array.cpp',
   'backend.cpp',
   'device.cpp',
-  'doctor.cpp',
   'error.cpp',
   'event.cpp',
   'graph.cpp',
@@ -12,8 +11,6 @@ core_sources += files(
   'memory.cpp',
   'options.cpp',
   'random.cpp',
-  'selection.cpp',
-  'settings.cpp',
   'stream.cpp',
   'version.cpp',
 )

@@ -1,2 +1,1 @@
-core_sources += files('failure.cpp', 'lock.cpp')
-core_sources += files('log.cpp', 'settings.cpp', 'text.cpp', 'trace.cpp', 'trace_file.cpp')
+core_sources += files('failure.cpp', 'lock.cpp', 'trace.cpp')
