@@ -1,0 +1,52 @@
+# Run them with scripts/bench: see docs/performance.md.
+bench_json_dep = dependency('nlohmann_json', required: false, include_type: 'system')
+if get_option('b_sanitize') != 'none' or not bench_json_dep.found()
+  summary('benchmarks', 'left out: they need nlohmann-json, and a build without sanitizers')
+  subdir_done()
+endif
+
+bench_include = include_directories('.')
+subdir('peers')
+
+bench_first_device = executable('first-device', 'first_device.c', dependencies: plugpu_dep)
+bench_needs = [staged, bench_first_device]
+bench_texts = {
+  'BUILD': '@0@ @1@ -O@2@'.format(cxx.get_id(), cxx.version(), get_option('optimization')),
+  'FIRST_DEVICE': bench_first_device.full_path(),
+  'STRIPPED_CORE': meson.current_build_dir() / 'core.stripped',
+}
+
+strip = find_program('strip', required: false)
+if strip.found()
+  bench_needs += custom_target(
+    input: libplugpu,
+    output: 'core.stripped',
+    command: [strip, '-o', '@OUTPUT@', '@INPUT@'],
+  )
+endif
+
+if is_variable('hip_forwarder')
+  bench_needs += hip_forwarder
+  bench_texts += {'HIP_FORWARDER': hip_forwarder.full_path()}
+endif
+
+bench_arguments = []
+foreach name, text : bench_texts
+  bench_arguments += '-DPLUGPU_BENCH_@0@="@1@"'.format(name, text)
+endforeach
+
+benchmarks = executable(
+  'benchmarks',
+  'allocator_rows.cpp',
+  'call_rows.cpp',
+  'copy_rows.cpp',
+  'host_rows.cpp',
+  'kernel_rows.cpp',
+  'main.cpp',
+  'sampling.cpp',
+  cpp_args: bench_arguments,
+  dependencies: [plugpu_dep, bench_peers_dep, bench_json_dep, fmt_dep, threads_dep, dl_dep],
+  # Whatever PyTorch happens to be installed must not be able to break or slow an ordinary build.
+  build_by_default: not bench_has_torch,
+)
+alias_target('all-benchmarks', benchmarks, bench_needs)
