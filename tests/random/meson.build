@@ -6,6 +6,7 @@ suites += {
   'name': 'random',
   'sources': files(
     'cpu_kernels_test.cpp',
+    'devices_test.cpp',
     'known_answers_test.cpp',
     'launches_test.cpp',
     'normal_test.cpp',
