@@ -88,6 +88,9 @@ Json describe_machine() {
 }
 
 int run_rows(const std::string& filter) {
+#ifndef __OPTIMIZE__
+  throw std::runtime_error("this build is not optimized: run scripts/bench -Dbuildtype=release");
+#endif
   Json results = Json::array();
   bool has_failed = false;
   for (const Rows& group :

@@ -45,7 +45,7 @@ const char* torch_version() {
 #else
 
 double torch_cpu_guard(std::uint64_t /*count*/) {
-  throw Unavailable("python3 has no PyTorch");
+  throw Unavailable("PyTorch is not installed");
 }
 
 const char* torch_version() {
@@ -131,7 +131,7 @@ TorchCuda& torch_cuda() {
 #else
 
 TorchCuda& torch_cuda() {
-  throw Unavailable("python3 has no PyTorch for CUDA, or the CUDA Toolkit is missing");
+  throw Unavailable("PyTorch for CUDA, or the CUDA Toolkit, is not installed");
 }
 
 #endif
