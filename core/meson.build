@@ -8,6 +8,7 @@ subdir('src/platform')
 subdir('src/loader')
 subdir('src/runtime')
 subdir('src/memory')
+subdir('src/interop')
 subdir('src/api')
 
 core_exports = meson.current_source_dir() / 'exports.map'

@@ -1,5 +1,6 @@
 #include "api/objects.hpp"
 #include "base/sized.hpp"
+#include "interop/borrowed.hpp"
 #include "memory/allocator.hpp"
 #include "runtime/guard.hpp"
 #include "runtime/synchronize.hpp"
@@ -49,6 +50,7 @@ plugpu_status plugpu_device_synchronize(plugpu_device device) {
   return entry(__func__, [&] {
     Device& record = from_handle(device);
     synchronize(record);
+    give_back_borrowed();
     release_uncached(record);
   });
 }

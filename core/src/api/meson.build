@@ -2,6 +2,7 @@ core_sources += files(
   'array.cpp',
   'backend.cpp',
   'device.cpp',
+  'dlpack.cpp',
   'error.cpp',
   'event.cpp',
   'graph.cpp',

@@ -1,4 +1,5 @@
 #include "api/objects.hpp"
+#include "interop/borrowed.hpp"
 #include "memory/allocator.hpp"
 #include "runtime/synchronize.hpp"
 
@@ -85,6 +86,7 @@ plugpu_status plugpu_stream_synchronize(plugpu_stream stream) {
     // A host function's captures may own the stream, and are destroyed during this call.
     const std::shared_ptr<Stream> record = from_handle(stream).shared_from_this();
     synchronize(*record);
+    give_back_borrowed();
     release_uncached(record->device);
   });
 }

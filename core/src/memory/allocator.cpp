@@ -114,12 +114,7 @@ void free_in_order(void* memory) {
   arena.put(block);
 }
 
-void free_after_device(void* memory) {
-  LockedBlock locked = take_from_owner(memory);
-  Device& device = locked.arena->pool.device;
-  const Hold hold(locked);
-  keep_for_graphs(locked, hold);
-
+bool outlast_device(Device& device, const Hold& hold) {
   const auto keep_until_device_is_waited_for = [&] {
     std::vector<Fence> fences;
     fences.emplace_back(device);
@@ -128,13 +123,24 @@ void free_after_device(void* memory) {
   const Quiet quiet(device);
   if (!quiet) {
     keep_until_device_is_waited_for();
-    return;
+    return false;
   }
   try {
     quiet.wait();
   } catch (const Failure&) {
     keep_until_device_is_waited_for();
     throw;
+  }
+  return true;
+}
+
+void free_after_device(void* memory) {
+  LockedBlock locked = take_from_owner(memory);
+  Device& device = locked.arena->pool.device;
+  const Hold hold(locked);
+  keep_for_graphs(locked, hold);
+  if (!outlast_device(device, hold)) {
+    return;
   }
   const LockedBlock again = lock_block(hold.block());
   if (again.block->holds == 1) {

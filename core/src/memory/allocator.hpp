@@ -9,11 +9,17 @@
 // null.
 namespace plugpu::core {
 
+class Hold;
+
 void* allocate(Stream& stream, std::size_t size);
 void* allocate_pinned(Device& device, std::size_t size);
 
 void free_in_order(void* memory);
 void free_after_device(void* memory);
+
+// Waits for the device. If a capture or a failure is in the way, it keeps the block until somebody
+// else has, and does not return true.
+bool outlast_device(Device& device, const Hold& hold);
 
 // Gives back what the cache would not have kept if it is off. For the end of a wait.
 void release_uncached(Device& device);

@@ -1,6 +1,7 @@
 #include "memory/use.hpp"
 
 #include "base/attempt.hpp"
+#include "interop/borrowed.hpp"
 #include "memory/hold.hpp"
 #include "memory/pool.hpp"
 
@@ -118,6 +119,7 @@ void use_device_range(const Target& target, const void* memory, std::size_t size
                       const char* role) {
   LockedBlock locked = locate_range(memory, size, role);
   if (!locked) {
+    use_foreign_range(target, memory, size);
     return;
   }
   const Device& device = target.stream.device;
@@ -147,6 +149,7 @@ void check_host_range(const void* memory, std::size_t size, const char* role) {
 void use_memory(const Target& target, const void* memory, const char* role) {
   LockedBlock locked = locate(memory);
   if (!locked) {
+    use_foreign_range(target, memory, 1);
     return;
   }
   check_live(locked, memory, 0, role);

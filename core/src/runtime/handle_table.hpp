@@ -12,7 +12,7 @@
 
 namespace plugpu::core {
 
-enum class HandleKind : std::uint64_t { stream, event, module, kernel, graph, loan };
+enum class HandleKind : std::uint64_t { stream, event, module, kernel, graph, loan, tensor };
 
 // Maps the handles of one kind to their objects. A handle is a number, never an address:
 //
@@ -120,7 +120,8 @@ class HandleTable {
   }
 
   static const char* noun() {
-    constexpr std::array nouns{"stream", "event", "module", "kernel", "graph", "library loan"};
+    constexpr std::array nouns{"stream", "event",        "module", "kernel",
+                               "graph",  "library loan", "tensor"};
     return nouns[static_cast<std::size_t>(Kind)];
   }
 

@@ -128,4 +128,8 @@ void finish_chores(const Device& device, plugpu_stream stream) {
   }
 }
 
+bool is_inside_chore() noexcept {
+  return inside_chore;
+}
+
 }  // namespace plugpu::core

@@ -33,4 +33,6 @@ void hand_to_reaper(std::unique_ptr<Chore> chore) noexcept;
 // null, are done. It runs those that have not started itself.
 void finish_chores(const Device& device, plugpu_stream stream);
 
+bool is_inside_chore() noexcept;
+
 }  // namespace plugpu::core

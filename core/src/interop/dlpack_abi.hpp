@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+
+// The binary layout of DLPack 1.x, under names of our own so that it cannot clash with dlpack.h.
+namespace plugpu::core::dlpack {
+
+inline constexpr std::uint32_t major_version = 1;
+inline constexpr std::uint32_t minor_version = 1;
+
+inline constexpr std::int32_t device_cpu = 1;
+inline constexpr std::int32_t device_cuda = 2;
+inline constexpr std::int32_t device_cuda_pinned = 3;
+inline constexpr std::int32_t device_rocm_pinned = 11;
+inline constexpr std::int32_t device_cuda_managed = 13;
+
+inline constexpr std::uint8_t type_complex = 5;
+
+inline constexpr std::uint64_t flag_read_only = 1;
+inline constexpr std::uint64_t flag_padded = 4;
+
+struct Place {
+  std::int32_t type;
+  std::int32_t id;
+
+  bool operator==(const Place&) const = default;
+};
+
+struct Tensor {
+  void* data;
+  Place place;
+  std::int32_t rank;
+  std::uint8_t type_code;
+  std::uint8_t type_bits;
+  std::uint16_t type_lanes;
+  std::int64_t* shape;
+  std::int64_t* strides;  // In elements. Null means row-major, before version 1.2.
+  std::uint64_t byte_offset;
+};
+
+struct Legacy {
+  Tensor tensor;
+  void* context;
+  void (*deleter)(Legacy* self);
+};
+
+// Another major version keeps only the fields before `flags`.
+struct Versioned {
+  std::uint32_t major;
+  std::uint32_t minor;
+  void* context;
+  void (*deleter)(Versioned* self);
+  std::uint64_t flags;
+  Tensor tensor;
+};
+
+}  // namespace plugpu::core::dlpack

@@ -1,0 +1,77 @@
+#include "interop/exported_tensor.hpp"
+
+#include "interop/dlpack_device.hpp"
+#include "interop/tensor_layout.hpp"
+#include "memory/allocator.hpp"
+#include "memory/use.hpp"
+#include "runtime/fence.hpp"
+#include "runtime/streams.hpp"
+#include "runtime/synchronize.hpp"
+
+namespace plugpu::core {
+namespace {
+
+std::shared_ptr<Hold> hand_over_memory(Stream& producer, Stream* consumer, const void* memory,
+                                       std::size_t size) {
+  std::shared_ptr<Hold> hold = Hold::on(memory);
+  if (hold == nullptr) {
+    fail(PLUGPU_INVALID_ARGUMENT,
+         "cannot export the memory at {}: plugpu did not allocate it, and so cannot keep it alive",
+         memory);
+  }
+  const Target target(consumer != nullptr ? *consumer : producer);
+  use_device_range(target, memory, size, "the tensor");
+  if (consumer == nullptr) {
+    synchronize(producer);
+  } else if (consumer != &producer) {
+    for (const Target& side : {target, Target(producer)}) {
+      side.refuse_capture("passing a tensor from one stream to another");
+    }
+    order_after(*consumer, producer);
+  }
+  return hold;
+}
+
+}  // namespace
+
+ExportedTensor::ExportedTensor(Device& device, const plugpu_tensor_info& info, Stream* consumer)
+    : device_(device), consumer_(consumer != nullptr ? consumer->shared_from_this() : nullptr) {
+  const std::uint64_t size = checked_tensor_size(info);
+  if (size != info.size) {
+    fail(PLUGPU_INVALID_ARGUMENT,
+         "the tensor's shape and type take {} bytes, but its memory has {}", size, info.size);
+  }
+  if (consumer != nullptr && &consumer->device != &device) {
+    fail(PLUGPU_WRONG_DEVICE, "the tensor is on {}, but the consumer's stream is on {}",
+         device.id.c_str(), consumer->device.id.c_str());
+  }
+  shape_.assign(info.shape, info.shape + info.rank);
+  strides_ = row_major_strides(shape_);
+  tensor_ = {.data = size != 0 ? info.data : nullptr,
+             .place = dlpack_place(device),
+             .rank = info.rank,
+             .type_code = info.type_code,
+             .type_bits = info.type_bits,
+             .type_lanes = info.type_lanes,
+             .shape = shape_.data(),
+             .strides = strides_.data(),
+             .byte_offset = 0};
+  if (size != 0) {
+    // The wait may destroy a host function's captures, and they may own the stream.
+    const std::shared_ptr<Stream> producer = current_stream(device).shared_from_this();
+    hold_ = hand_over_memory(*producer, consumer, info.data, size);
+  }
+}
+
+// The allocator follows a consumer's stream that plugpu can still reach. One that was adopted and
+// let go may have had more work since, and may not even exist.
+void ExportedTensor::outlast_consumer() const {
+  const bool unseen_work = consumer_ != nullptr
+                               ? consumer_->kind == Stream::Kind::adopted && consumer_->is_closed()
+                               : tensor_.place.type != dlpack::device_cpu;
+  if (hold_ != nullptr && unseen_work) {
+    outlast_device(device_, *hold_);
+  }
+}
+
+}  // namespace plugpu::core

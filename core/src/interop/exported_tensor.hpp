@@ -1,0 +1,38 @@
+#pragma once
+
+#include <plugpu/c/dlpack.h>
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "interop/dlpack_abi.hpp"
+#include "memory/hold.hpp"
+
+namespace plugpu::core {
+
+// What stands behind a tensor that plugpu has lent, until its deleter runs.
+class ExportedTensor {
+ public:
+  // Checks the description, and orders `consumer`, or the host if it is null, after the device's
+  // current stream.
+  ExportedTensor(Device& device, const plugpu_tensor_info& info, Stream* consumer);
+  ExportedTensor(const ExportedTensor&) = delete;
+  ExportedTensor& operator=(const ExportedTensor&) = delete;
+
+  // It points into this object.
+  [[nodiscard]] const dlpack::Tensor& tensor() const noexcept { return tensor_; }
+
+  // For the deleter: sees to it that the memory outlasts the consumer's queued work.
+  void outlast_consumer() const;
+
+ private:
+  Device& device_;
+  std::shared_ptr<Stream> consumer_;
+  std::shared_ptr<Hold> hold_;  // Null for an empty tensor.
+  std::vector<std::int64_t> shape_;
+  std::vector<std::int64_t> strides_;
+  dlpack::Tensor tensor_{};
+};
+
+}  // namespace plugpu::core

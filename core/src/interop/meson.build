@@ -1,0 +1,6 @@
+core_sources += files(
+  'borrowed.cpp',
+  'dlpack_device.cpp',
+  'exported_tensor.cpp',
+  'tensor_layout.cpp',
+)
