@@ -22,3 +22,5 @@ examples += {
     dependencies: [plugpu_dep, meson.get_compiler('c').find_library('m')],
   ),
 }
+
+subdir('mpi')

@@ -1,6 +1,10 @@
 test_include = include_directories('.')
 subdir('support')
 
+# For suites that are written in Python, over support/tap.py.
+python = find_program('python3')
+python_env = {'PYTHONPATH': meson.current_source_dir() / 'support', 'PYTHONDONTWRITEBYTECODE': '1'}
+
 # Each folder appends its Catch2 programs to `suites`, as dictionaries with these keys:
 #   name, sources                   required
 #   dependencies, include, depends  lists
@@ -19,6 +23,7 @@ subdir('vendor')
 subdir('conformance')
 subdir('tools')
 subdir('examples')
+subdir('interop')
 subdir('packaging')
 
 foreach suite : suites
