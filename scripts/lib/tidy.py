@@ -65,7 +65,7 @@ def units_of(build: Path, files: list[Path]) -> list[Unit]:
                 target = (Path(entry["output"]).parent, source.suffix)
                 fresh = Unit([], portable_flags(entry["command"]), entry["output"])
                 units.setdefault(target, fresh).sources.append(source)
-    includes = [f"-I{ROOT / 'core/include'}", f"-I{ROOT / 'tests'}"]
+    includes = [f"-I{ROOT / folder}" for folder in ("core/include", "core/src", "tests")]
     strays = [Unit([source], [STANDARDS[source.suffix], *includes]) for source in sorted(left)]
     return [*units.values(), *strays]
 

@@ -1,0 +1,99 @@
+"""The ways in that start from an installed tree. They reuse the objects of this build."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import tap
+from hosting import HERE, MAIN_JOB, PROJECT, Hosting
+
+
+def library_folder(prefix: Path) -> Path:
+    return next(prefix.rglob("libplugpu.so")).parent
+
+
+class InstalledTree(Hosting):
+    def setUp(self) -> None:
+        super().setUp()
+        self.version = self.built("VERSION")
+        self.prefix = self.scratch / "moved here"
+        self.succeed("meson", "install", "-C", self.built("BUILD_DIR"), "--no-rebuild",
+                     DESTDIR=self.scratch / "installed")
+        (self.scratch / f"installed{self.built('PREFIX')}").rename(self.prefix)
+
+    def build_with_pkg_config(self, prefix: Path) -> None:
+        flags = self.pkg_config(prefix, "--cflags", "--libs")
+        self.succeed("c++", "-std=c++20", MAIN_JOB, *flags, "-o", "agree")
+
+    def pkg_config(self, prefix: Path, *options: str) -> list[str]:
+        folder = next(prefix.rglob("plugpu.pc")).parent
+        found = self.succeed("pkg-config", *options, "plugpu", PKG_CONFIG_LIBDIR=folder)
+        return shlex.split(found.stdout)
+
+    def build_with_cmake(self, host: str, *options: str) -> Path:
+        self.require_programs("cmake")
+        shutil.copytree(HERE / host, self.scratch / host)
+        shutil.copy(MAIN_JOB, self.scratch / host)
+        search = f"-DCMAKE_PREFIX_PATH={self.prefix}"
+        self.succeed("cmake", "-GNinja", "-S", host, "-B", "build", search, *options)
+        self.succeed("cmake", "--build", "build")
+        return self.scratch / "build"
+
+    def make_packages(self) -> dict[str, Path]:
+        self.require_programs("dpkg-deb", "dpkg-shlibdeps", "git")
+        self.succeed("python3", PROJECT / "packaging/make_debs.py", self.prefix, "debs")
+        return {file.name.split("_")[0]: file for file in (self.scratch / "debs").iterdir()}
+
+    def test_a_moved_tree_serves_pkg_config(self) -> None:
+        self.assertEqual(self.pkg_config(self.prefix, "--modversion"), [self.version])
+        self.build_with_pkg_config(self.prefix)
+        self.run_main_job("./agree", LD_LIBRARY_PATH=library_folder(self.prefix))
+
+    def test_a_moved_tree_serves_cmake_and_asks_for_cpp20(self) -> None:
+        self.run_main_job(self.build_with_cmake("cmake_host") / "agree")
+
+    def test_the_build_the_headers_and_the_library_have_one_version(self) -> None:
+        build = self.build_with_cmake("cmake_c_host", f"-DEXPECTED_VERSION={self.version}")
+        self.assertEqual(self.succeed(build / "version").stdout.split(), [self.version] * 2)
+        soname = f"libplugpu.so.{self.version.split('.')[0]}"
+        self.assertIn(f"[{soname}]", self.succeed("readelf", "-d", build / "version").stdout)
+
+    def test_the_moved_command_uses_the_library_and_plugins_beside_it(self) -> None:
+        report = self.succeed(self.prefix / "bin/plugpu", "doctor", "--json").stdout
+        self.assertIn(f"{library_folder(self.prefix)}/plugpu/plugpu-cpu.so", report)
+        self.assertNotIn(self.built("BUILD_DIR"), report)
+
+    def test_nothing_of_the_tests_is_installed(self) -> None:
+        libraries = {file.name for file in self.prefix.rglob("*.so*")}
+        self.assertEqual([name for name in libraries if "plugpu" not in name], [])
+        self.assertEqual([file.name for file in (self.prefix / "bin").iterdir()], ["plugpu"])
+
+    def test_debian_packages_keep_the_parts_apart_and_work_together(self) -> None:
+        packages = self.make_packages()
+        plugins = [file.stem.removeprefix("plugpu-") for file in self.prefix.rglob("plugpu-*.so")]
+        expected = ["libplugpu1", "libplugpu-dev", "plugpu"]
+        self.assertCountEqual(packages, expected + [f"plugpu-plugin-{name}" for name in plugins])
+
+        control = self.succeed("dpkg-deb", "--field", packages["libplugpu1"]).stdout
+        self.assertIn(f"Version: {self.version}\n", control)
+        self.assertIn(f"Maintainer: {self.user_name} <{self.user_email}>\n", control)
+        self.assertRegex(control, re.compile("^Depends: plugpu-plugin-cpu .*libc6", re.MULTILINE))
+
+        def unpack(*names: str) -> None:
+            for name in names:
+                self.succeed("dpkg-deb", "--extract", packages[name], "root")
+
+        usr = self.scratch / "root/usr"
+        unpack("libplugpu1", "libplugpu-dev")
+        self.build_with_pkg_config(usr)
+        libraries = library_folder(usr)
+        self.assertIn("No device", self.attempt("./agree", LD_LIBRARY_PATH=libraries).stderr)
+
+        unpack("plugpu-plugin-cpu", "plugpu")
+        self.run_main_job("./agree", LD_LIBRARY_PATH=libraries)
+        self.assertIn("cpu:0", self.succeed(usr / "bin/plugpu", "devices").stdout)
+
+
+if __name__ == "__main__":
+    tap.main(InstalledTree)

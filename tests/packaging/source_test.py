@@ -1,0 +1,69 @@
+"""The ways in that start from the sources. Each compiles the core and the CPU plugin afresh."""
+
+import json
+import shutil
+from pathlib import Path
+
+import tap
+from hosting import HERE, MAIN_JOB, PROJECT, Hosting
+
+QUICK = ["-Dbuildtype=plain", "-Dunity_size=1000"]
+CPU_ONLY = ["cuda=disabled", "hip=disabled"]
+
+
+def build_products(folder: str, names: list[str]) -> list[str]:
+    at_top = Path(folder) == PROJECT
+    return [
+        name
+        for name in names
+        if name in (".git", ".mypy_cache", "__pycache__")
+        or Path(folder, name, "meson-private").exists()
+        or (at_top and name.startswith("build"))
+    ]
+
+
+class Sources(Hosting):
+    def setUp(self) -> None:
+        """Commits the working tree to a repository of its own, as `meson dist` and git need."""
+        super().setUp()
+        self.require_programs("git")
+        self.repository = self.scratch / "repository"
+        shutil.copytree(PROJECT, self.repository, symlinks=True, ignore=build_products)
+        for command in (["init"], ["add", "--all"], ["commit", "--message", "Snapshot"]):
+            self.succeed("git", "-C", self.repository, *command)
+
+    def test_a_subproject_from_a_git_url_builds_the_library_and_plugins_alone(self) -> None:
+        host = shutil.copytree(HERE / "meson_host", self.scratch / "host")
+        shutil.copy(MAIN_JOB, host)
+        (host / "subprojects").mkdir()
+        (host / "subprojects/plugpu.wrap").write_text(
+            f"[wrap-git]\nurl = {self.repository.as_uri()}\nrevision = HEAD\n"
+            "[provide]\ndependency_names = plugpu\n"
+        )
+        self.succeed("meson", "setup", "build", host, "--force-fallback-for=plugpu", *QUICK,
+                     "-Dunity=on", *(f"-Dplugpu:{option}" for option in CPU_ONLY))
+
+        targets = json.loads(self.succeed("meson", "introspect", "build", "--targets").stdout)
+        subproject = host / "subprojects/plugpu"
+        files = [Path(target["defined_in"]) for target in targets if target["subproject"]]
+        parts = {file.relative_to(subproject).parts[0] for file in files}
+        self.assertEqual(parts & {"core", "tests", "examples", "benchmarks"}, {"core"})
+
+        self.succeed("ninja", "-C", "build", "agree")
+        self.run_main_job("build/agree")
+
+    def test_the_source_archive_builds_and_runs(self) -> None:
+        options = [f"-D{option}" for option in ("tests=false", "benchmarks=false", *CPU_ONLY)]
+        self.succeed("meson", "setup", "dist", self.repository, *options)
+        self.succeed("meson", "dist", "-C", "dist", "--no-tests", "--formats=gztar")
+        name = f"plugpu-{self.built('VERSION')}"
+        self.succeed("tar", "--extract", "--file", f"dist/meson-dist/{name}.tar.gz")
+        shutil.rmtree(self.repository)
+
+        self.succeed("meson", "setup", "build", name, *QUICK, "-Dunity=on", *options)
+        self.succeed("ninja", "-C", "build", "all-plugins", "examples/agree")
+        self.run_main_job("build/examples/agree")
+
+
+if __name__ == "__main__":
+    tap.main(Sources)
