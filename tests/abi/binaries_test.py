@@ -1,0 +1,70 @@
+"""What the shared objects export, and binaries of other versions running with this core."""
+
+import re
+from pathlib import Path
+
+import tap
+from description import parse
+
+HERE = Path(__file__).resolve().parent
+ENTRY = "plugpu_plugin_entry"
+
+
+class Exports(tap.Case):
+    def exports(self, library: str) -> set[str]:
+        self.require_programs("nm")
+        rows = self.succeed("nm", "--dynamic", "--defined-only", library).stdout.splitlines()
+        # A version's own name is listed too, as an absolute symbol.
+        return {name.partition("@")[0] for _, kind, name in map(str.split, rows) if kind != "A"}
+
+    def test_the_core_exports_exactly_the_recorded_functions(self) -> None:
+        recorded = parse((HERE / "recorded.txt").read_text())
+        functions = {name.split()[1] for name in recorded if name.startswith("function ")}
+        self.assertEqual(self.exports(self.built("CORE")), functions - {ENTRY})
+
+    def test_each_plugin_exports_its_entry_alone(self) -> None:
+        for plugin in self.built("PLUGINS").splitlines():
+            self.assertEqual(self.exports(plugin), {ENTRY}, plugin)
+
+    def test_no_plugin_links_the_core_or_a_vendor_library(self) -> None:
+        self.require_programs("readelf")
+        system = r"ld-|ld64|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|c\+\+(abi)?|fmt|[a-z]+san)\."
+        for plugin in self.built("PLUGINS").splitlines():
+            section = self.succeed("readelf", "--dynamic", plugin).stdout
+            needed = re.findall(r"\(NEEDED\).*\[(.*)\]", section)
+            self.assertTrue(needed, plugin)
+            self.assertEqual([name for name in needed if not re.match(system, name)], [], plugin)
+
+
+class OtherVersions(tap.Case):
+    def run_hosts(self, backend: str, folder: str = "", **env: str) -> None:
+        for host in ("C_HOST", "CPP_HOST"):
+            result = self.succeed(self.built(host), backend, PLUGPU_PLUGIN_PATH=folder, **env)
+            self.assertEqual(result.stdout, f"{backend}:0 works\n")
+
+    def test_version_1_hosts_run_on_this_cpu_plugin(self) -> None:
+        self.run_hosts("cpu")
+
+    def test_a_version_1_plugin_in_c_runs(self) -> None:
+        self.run_hosts("minimal", self.built("PLUGIN_FOLDER"))
+
+    def test_a_version_1_plugin_made_with_the_sdk_runs(self) -> None:
+        self.run_hosts("acme", self.built("PLUGIN_FOLDER"))
+
+    def test_older_and_shorter_tables_are_not_read_past_their_ends(self) -> None:
+        self.run_hosts("resized", self.built("PLUGIN_FOLDER"), PLUGPU_RESIZED_AGE="older")
+
+    def test_newer_and_longer_tables_work_as_far_as_the_core_knows_them(self) -> None:
+        self.run_hosts("resized", self.built("PLUGIN_FOLDER"), PLUGPU_RESIZED_AGE="newer")
+
+    def test_another_major_version_is_refused(self) -> None:
+        result = self.attempt(
+            self.built("C_HOST"), "resized",
+            PLUGPU_PLUGIN_PATH=self.built("PLUGIN_FOLDER"), PLUGPU_RESIZED_AGE="next_major",
+        )
+        self.assertEqual(result.returncode, 1)
+        self.assertRegex(result.stderr, r"(?i)(version|ABI) 2")
+
+
+if __name__ == "__main__":
+    tap.main(Exports, OtherVersions)
