@@ -16,8 +16,6 @@ class Backend {
   using NativeStream = plugpu_native_stream;
   using NativeEvent = plugpu_native_event;
 
-  static constexpr std::uint64_t most_devices = 1024;
-
   static Index get_device() noexcept { return current_device_; }
   static void set_device(Index device) noexcept { current_device_ = device; }
   static std::uint64_t exchange_device(Index device, Index* previous) noexcept {

@@ -23,7 +23,7 @@ struct CpuPlugin : Backend {
                                     .variable = "PLUGPU_CPU_DEVICES",
                                     .fallback = 1,
                                     .least = 1,
-                                    .most = most_devices};
+                                    .most = 1024};
     const auto count = static_cast<Index>(devices.read());
     describe_processor(info_);
     info_.memory_total = host_memory().total;

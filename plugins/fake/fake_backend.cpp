@@ -57,7 +57,7 @@ FakeBackend::Index FakeBackend::start() {
                                        .variable = "PLUGPU_FAKE_DEVICES",
                                        .fallback = 1,
                                        .least = 0,
-                                       .most = most_devices};
+                                       .most = 4096};
   constexpr cpu::NumberSetting bytes{.name = "fake_memory",
                                      .variable = "PLUGPU_FAKE_MEMORY",
                                      .fallback = std::uint64_t{4} << 30,

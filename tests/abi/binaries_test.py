@@ -23,13 +23,13 @@ class Exports(tap.Case):
         self.assertEqual(self.exports(self.built("CORE")), functions - {ENTRY})
 
     def test_each_plugin_exports_its_entry_alone(self) -> None:
-        for plugin in self.built("PLUGINS").splitlines():
+        for plugin in self.built("PLUGINS").split(":"):
             self.assertEqual(self.exports(plugin), {ENTRY}, plugin)
 
     def test_no_plugin_links_the_core_or_a_vendor_library(self) -> None:
         self.require_programs("readelf")
         system = r"ld-|ld64|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|c\+\+(abi)?|fmt|[a-z]+san)\."
-        for plugin in self.built("PLUGINS").splitlines():
+        for plugin in self.built("PLUGINS").split(":"):
             section = self.succeed("readelf", "--dynamic", plugin).stdout
             needed = re.findall(r"\(NEEDED\).*\[(.*)\]", section)
             self.assertTrue(needed, plugin)

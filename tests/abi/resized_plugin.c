@@ -17,7 +17,8 @@ enum { APPENDED_BYTES = 64, JUNK = 0xA5 };
 static const void* interop_table;
 static const void* fill_table;
 
-/* A copy of a table with another size. Junk follows the known fields, and a fault follows its end. */
+/* A copy of a table with another size. Junk follows the known fields, and a fault follows its end.
+ */
 static const void* resized(const void* table, size_t known_size, size_t size) {
   const size_t page = (size_t)sysconf(_SC_PAGESIZE);
   char* pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -1,16 +1,30 @@
-plugin_examples = meson.project_source_root() / 'examples'
+sdk_example = '../../examples/sdk_plugin'
 
 acme_plugin = shared_module(
   'plugpu-acme',
-  plugin_examples / 'sdk_plugin/acme.cpp',
+  sdk_example / 'acme.cpp',
   dependencies: headers_dep,
+  override_options: test_options,
+  kwargs: plugin_options,
+)
+acme_meter = executable(
+  'meter',
+  sdk_example / 'meter.cpp',
+  dependencies: plugpu_dep,
+  override_options: test_options,
+)
+wrong_plugin = shared_module(
+  'plugpu-wrong',
+  'wrong_plugin.cpp',
+  dependencies: host_backend_dep,
+  override_options: test_options,
   kwargs: plugin_options,
 )
 
 suites += {
   'name': 'plugins',
-  'sources': files('cpu_device_test.cpp', 'cpu_stream_test.cpp', 'sdk_test.cpp'),
-  'include': include_directories('../../examples/sdk_plugin'),
+  'sources': files('cpu_device_test.cpp', 'cpu_stream_test.cpp', 'fake_test.cpp', 'sdk_test.cpp'),
+  'include': include_directories(sdk_example),
   'depends': [acme_plugin, cpu_plugin, fake_plugin],
   'env': {
     'ACME_PLUGIN': acme_plugin.full_path(),
@@ -18,3 +32,20 @@ suites += {
     'FAKE_FOLDER': fake_plugin_folder,
   },
 }
+
+test(
+  'plugins-check',
+  python,
+  args: files('check_test.py'),
+  env: python_env + {
+    'ACME_PLUGIN': acme_plugin.full_path(),
+    'BUILD_DIR': meson.global_build_root(),
+    'CC': ' '.join(meson.get_compiler('c').cmd_array()),
+    'COMMAND': plugpu_command.full_path(),
+    'METER': acme_meter.full_path(),
+    'WRONG_PLUGIN': wrong_plugin.full_path(),
+  },
+  depends: [staged, plugpu_command, acme_plugin, acme_meter, wrong_plugin],
+  protocol: 'tap',
+  timeout: 900,
+)

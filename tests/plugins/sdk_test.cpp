@@ -105,7 +105,9 @@ TEST_CASE("the SDK offers just the entries and extensions that a class has") {
 }
 
 TEST_CASE("an SDK plugin refuses a host of another major version") {
-  const auto library = sdk::SharedLibrary::open(std::array{built("ACME_PLUGIN").c_str()});
+  const std::string path = built("ACME_PLUGIN");
+  const std::array names{path.c_str()};
+  const auto library = sdk::SharedLibrary::open(names, PLUGPU_NO_DRIVER);
   const auto entry = library.require<decltype(&plugpu_plugin_entry)>("plugpu_plugin_entry");
   plugpu_host future = test_host;
   ++future.abi_major;
@@ -116,13 +118,15 @@ TEST_CASE("an SDK plugin refuses a host of another major version") {
 }
 
 TEST_CASE("a library that the process holds is preferred, even one loaded by its path") {
-  const std::array names{"libresolv.so.2", "plugpu-acme.so"};
+  const std::string path = scratch_folder() + "/libbundled.so.3.1";
+  REQUIRE(symlink(built("ACME_PLUGIN").c_str(), path.c_str()) == 0);
+  const std::array names{"libresolv.so.2", "libbundled.so.3"};
   CHECK_FALSE(sdk::SharedLibrary::find_loaded(names).has_value());
-  REQUIRE(dlopen(built("ACME_PLUGIN").c_str(), RTLD_NOW | RTLD_LOCAL) != nullptr);
+  REQUIRE(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL) != nullptr);
   const auto library = sdk::SharedLibrary::open(names);
   CHECK(library.name_index() == 1);
-  CHECK(library.path() == built("ACME_PLUGIN"));
-  CHECK_FALSE(sdk::SharedLibrary::find_loaded(std::array{"plugpu-acme.s"}).has_value());
+  CHECK(library.path() == path);
+  CHECK_FALSE(sdk::SharedLibrary::find_loaded(std::array{"libbundled.s"}).has_value());
   CHECK(library.find<void*>("absent") == nullptr);
   CHECK(dlerror() == nullptr);  // NOLINT(concurrency-mt-unsafe)
 }

@@ -1,0 +1,212 @@
+#include <plugpu/plugpu.hpp>
+#include <plugpu/testing/fake.hpp>
+
+#include <algorithm>
+#include <vector>
+
+#include "driven_plugin.hpp"
+
+namespace plugpu::test {
+namespace {
+
+using testing::Fake;
+
+Fake load_fake() {
+  plugpu::check(plugpu_plugins_add_folder(built("FAKE_FOLDER").c_str()));
+  return {};
+}
+
+template <typename Action>
+Status status_thrown_by(Action action) {
+  try {
+    action();
+    return Status::ok;
+  } catch (const Error& error) {
+    return error.status();
+  }
+}
+
+// Uses every operation for which the core has a fallback.
+std::vector<float> mixed_work(Backend fake) {
+  const Stream stream(fake.device(0));
+  const StreamGuard on_stream(stream);
+  Buffer<float> first(fake.device(0), 1000);
+  Buffer<float> second(fake.device(1), first.size());
+  fill(second, 2.0F);
+  const double length = norm(second);
+  Generator(7).normal(first);
+  copy(second, first);
+  bool ran = false;
+  stream.enqueue([&] { ran = true; });
+  stream.synchronize();
+  CHECK(ran);
+  CHECK(length * length > 3999.99);
+  CHECK(length * length < 4000.01);
+  return second.to_vector();
+}
+
+std::vector<float> mixed_work_result() {
+  Buffer<float> values(Device::parse("cpu:0"), 1000);
+  Generator(7).normal(values);
+  return values.to_vector();
+}
+
+TEST_CASE("the fake backend is off the default search path") {
+  CHECK(backend("fake").status() == Status::no_plugin);
+  CHECK(status_thrown_by([] { Fake(); }) == Status::no_plugin);
+}
+
+TEST_CASE("fake devices count as GPUs, however many there are") {
+  set_env("PLUGPU_BACKENDS", "cpu,fake");
+  set_env("PLUGPU_FAKE_DEVICES", "300");
+  const Backend fake = load_fake().backend();
+  REQUIRE(fake.device_count() == 300);
+  const Device last = fake.device(299);
+  CHECK(Device::parse("gpu:299") == last);
+  CHECK(Device::parse(last.uuid()) == last);
+  CHECK(Device::parse(last.pci_address()) == last);
+}
+
+TEST_CASE("the fake backend can have no device") {
+  set_env("PLUGPU_FAKE_DEVICES", "0");
+  CHECK(load_fake().backend().status() == Status::no_device);
+}
+
+TEST_CASE("a failure injected into the fake's start becomes the backend's status") {
+  const Fake fake = load_fake();
+  fake.fail("start", Status::driver_too_old);
+  CHECK(fake.backend().status() == Status::driver_too_old);
+  CHECK(contains(fake.backend().why_unavailable(), "injected"));
+}
+
+TEST_CASE("a program's handling of a full GPU can be tested") {
+  plugpu::check(plugpu_plugins_add_folder(built("FAKE_FOLDER").c_str()));
+  const plugpu::testing::Fake fake;
+  const plugpu::Device device = fake.backend().device(0);
+
+  fake.fail("allocate", plugpu::Status::out_of_memory, {.times = fake.always});
+  CHECK_THROWS_AS(plugpu::Buffer<float>(device, 1000), plugpu::Error);
+  CHECK(fake.calls().back().device == 0);
+
+  fake.reset();
+  const plugpu::Buffer<float> values(device, 1000);
+  CHECK(fake.count("allocate") == 1);
+}
+
+TEST_CASE("the fake fails the chosen calls of an entry, and no others") {
+  const Fake fake = load_fake();
+  const Device device = fake.backend().device(0);
+  Buffer<float> values(device, 4);
+  fake.fail("fill", Status::vendor_error, {.nth = 2, .times = 2});
+  CHECK(status_thrown_by([&] { fill(values, 1.0F); }) == Status::ok);
+  CHECK(status_thrown_by([&] { fill(values, 2.0F); }) == Status::vendor_error);
+  CHECK(status_thrown_by([&] { fill(values, 3.0F); }) == Status::vendor_error);
+  CHECK(values.to_vector().front() == 1.0F);
+  CHECK(status_thrown_by([&] { fill(values, 4.0F); }) == Status::ok);
+  CHECK(fake.count("fill") == 4);
+
+  fake.fail(Fake::any_entry, Status::not_permitted);
+  CHECK(status_thrown_by([&] { device.synchronize(); }) == Status::not_permitted);
+  CHECK(status_thrown_by([&] { device.synchronize(); }) == Status::ok);
+}
+
+TEST_CASE("the fake refuses a plan that could never act") {
+  const Fake fake = load_fake();
+  REQUIRE(fake.backend().is_available());
+  constexpr Status refused = Status::invalid_argument;
+  CHECK(status_thrown_by([&] { fake.fail("alocate", Status::out_of_memory); }) == refused);
+  CHECK(status_thrown_by([&] { fake.count("alocate"); }) == refused);
+  CHECK(status_thrown_by([&] { fake.fail("copy", Status::ok); }) == refused);
+  CHECK(status_thrown_by([&] { fake.fail("copy", Status::bad_data, {.nth = 0}); }) == refused);
+  CHECK(status_thrown_by([&] { fake.lose_device(1); }) == Status::invalid_device);
+}
+
+TEST_CASE("the fake records each call's device, stream, size and status") {
+  set_env("PLUGPU_FAKE_DEVICES", "2");
+  const Fake fake = load_fake();
+  const Stream stream(fake.backend().device(1));
+  const StreamGuard on_stream(stream);
+  const Buffer<float> source(stream.device(), 10);
+  Buffer<float> destination(stream.device(), 10);
+  fake.reset();
+  CHECK(fake.count() == 0);
+  fake.fail("copy", Status::vendor_error);
+  CHECK_THROWS(copy(destination, source));
+  const auto calls = fake.calls();
+  CHECK(calls.size() == fake.count());
+  const auto found = std::find_if(calls.begin(), calls.end(),
+                                  [](const auto& call) { return call.entry == "copy"; });
+  REQUIRE(found != calls.end());
+  CHECK(found->device == 1);
+  CHECK(found->stream == stream.native());
+  CHECK(found->size == 40);
+  CHECK(found->status == Status::vendor_error);
+}
+
+TEST_CASE("the fake's record is bounded, and its counts are not") {
+  const Fake fake = load_fake();
+  for (int call = 0; call <= PLUGPU_FAKE_MOST_CALLS; ++call) {
+    fake.backend().current_device();
+  }
+  CHECK(fake.count("get_device") == PLUGPU_FAKE_MOST_CALLS + 1);
+  CHECK(fake.calls().size() == PLUGPU_FAKE_MOST_CALLS);
+}
+
+TEST_CASE("each fake device has memory of its own, of the chosen size") {
+  set_env("PLUGPU_FAKE_DEVICES", "2");
+  set_env("PLUGPU_FAKE_MEMORY", "104857600");
+  const Backend fake = load_fake().backend();
+  constexpr std::size_t most = 60 << 20;
+  const Buffer<char> held(fake.device(0), most);
+  CHECK(fake.device(0).memory_info().total == 104857600);
+  CHECK(status_thrown_by([&] { Buffer<char>(fake.device(0), most); }) == Status::out_of_memory);
+  CHECK(status_thrown_by([&] { Buffer<char>(fake.device(1), most); }) == Status::ok);
+}
+
+TEST_CASE("a lost fake device stays lost, skips its host functions and spares the others") {
+  set_env("PLUGPU_FAKE_DEVICES", "2");
+  const Fake fake = load_fake();
+  const Stream stream(fake.backend().device(0));
+  StreamGate gate;
+  bool ran = false;
+  stream.enqueue([&] { gate(); });
+  stream.enqueue([&] { ran = true; });
+  fake.lose_device(0);
+  gate.open();
+  CHECK(status_thrown_by([&] { stream.synchronize(); }) == Status::device_lost);
+  CHECK_FALSE(ran);
+  fake.reset();
+  CHECK(status_thrown_by([&] { Stream(stream.device(), 0); }) == Status::device_lost);
+  CHECK(status_thrown_by([&] { fake.backend().synchronize(1); }) == Status::ok);
+}
+
+TEST_CASE("the core uses the fake's extensions") {
+  set_env("PLUGPU_FAKE_DEVICES", "2");
+  const Fake fake = load_fake();
+  CHECK(mixed_work(fake.backend()) == mixed_work_result());
+  for (const char* entry : {"fill", "random_draw", "reduce_sum_squares_f32", "exchange_device"}) {
+    CHECK(fake.count(entry) > 0);
+  }
+}
+
+TEST_CASE("with the fake's extensions switched off, the core's fallbacks give the same results") {
+  set_env("PLUGPU_FAKE_DEVICES", "2");
+  set_env("PLUGPU_FAKE_DISABLE", "all");
+  const Fake fake = load_fake();
+  CHECK(mixed_work(fake.backend()) == mixed_work_result());
+  for (const char* entry : {"fill", "random_draw", "host_function_enqueue", "exchange_device"}) {
+    CHECK(fake.count(entry) == 0);
+  }
+}
+
+TEST_CASE("the fake switches off just the features that are named, and refuses an unknown one") {
+  set_env("PLUGPU_FAKE_DISABLE", " Fill,, randon");
+  const Backend fake = load_fake().backend();
+  CHECK_FALSE(fake.extension<plugpu_ext_fill>(PLUGPU_EXT_FILL).has_value());
+  CHECK(fake.extension<plugpu_ext_random>(PLUGPU_EXT_RANDOM).has_value());
+  CHECK(fake.status() == Status::init_failed);
+  CHECK(contains(fake.why_unavailable(), "\"randon\""));
+}
+
+}  // namespace
+}  // namespace plugpu::test
