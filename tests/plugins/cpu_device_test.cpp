@@ -42,14 +42,13 @@ plugpu_gemm_arguments square_product(std::uint64_t side, const float* a, const f
   return {sizeof(plugpu_gemm_arguments), 0, side, side, side, 1, 0, a, side, b, side, c, side};
 }
 
-void skip_if_a_child_cannot_start_threads() {
-#if defined(__SANITIZE_THREAD__)
-  skip("ThreadSanitizer allows no thread after a fork with threads");
-#elif defined(__has_feature)
-#if __has_feature(thread_sanitizer)
-  skip("ThreadSanitizer allows no thread after a fork with threads");
-#endif
-#endif
+// Their allocators can be left locked by a fork, and ThreadSanitizer allows the child no threads.
+void skip_under_a_sanitizer() {
+  for (const char* symbol : {"__asan_init", "__tsan_init"}) {
+    if (dlsym(RTLD_DEFAULT, symbol) != nullptr) {
+      skip("sanitizers do not survive a fork while other threads are busy");
+    }
+  }
 }
 
 TEST_CASE("the number of CPU devices is a setting, and a bad one is named") {
@@ -179,7 +178,7 @@ TEST_CASE("a CPU product runs in stream order, and takes an empty sum") {
 }
 
 TEST_CASE("the child of a fork drops pending CPU work, and can use the old streams and events") {
-  skip_if_a_child_cannot_start_threads();
+  skip_under_a_sanitizer();
   const DrivenCpu cpu;
   void* blocked = cpu.new_stream();
   void* busy = cpu.new_stream();
@@ -222,7 +221,7 @@ TEST_CASE("the child of a fork drops pending CPU work, and can use the old strea
 }
 
 TEST_CASE("a process forks and exits while its CPU streams are inside OpenBLAS") {
-  skip_if_a_child_cannot_start_threads();
+  skip_under_a_sanitizer();
   const DrivenCpu cpu;
   const DrivenBlas blas(cpu);
   const int code = exit_code_of([&] {
