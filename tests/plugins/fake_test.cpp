@@ -144,6 +144,7 @@ TEST_CASE("the fake records each call's device, stream, size and status") {
 }
 
 TEST_CASE("the fake's record is bounded, and its counts are not") {
+  set_env("PLUGPU_FAKE_DEVICES", "2");  // With one, the core need not ask which is current.
   const Fake fake = load_fake();
   for (int call = 0; call <= PLUGPU_FAKE_MOST_CALLS; ++call) {
     fake.backend().current_device();
