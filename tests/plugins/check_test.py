@@ -51,7 +51,7 @@ class WrongOnPurpose(tap.Case):
         self.assertRegex(outcome["reason"], reason)
 
     def test_a_stream_that_does_not_wait_for_an_event_is_caught(self) -> None:
-        self.assert_caught("no_stream_wait", "a stream that waits for one really waits", "XX")
+        self.assert_caught("no_stream_wait", "stream that waits for one really", "still held back")
 
     def test_an_event_that_does_not_make_the_host_wait_is_caught(self) -> None:
         self.assert_caught("no_event_wait", "one is done only after", "synchronizing an event")
