@@ -1,1 +1,26 @@
-suites += {'name': 'core', 'sources': files('error_test.cpp')}
+host_module = shared_module('host-module', 'host_module.c', dependencies: plugpu_dep)
+
+reloader = executable(
+  'reloader',
+  'reloader.c',
+  dependencies: [dl_dep, threads_dep],
+)
+
+suites += {
+  'name': 'core',
+  'sources': files(
+    'allocator_property_test.cpp',
+    'allocator_test.cpp',
+    'copy_test.cpp',
+    'error_test.cpp',
+    'generator_test.cpp',
+    'handles_test.cpp',
+    'life_cycle_test.cpp',
+  ),
+  'depends': [fake_plugin, host_module, reloader],
+  'env': {
+    'FAKE_FOLDER': fake_plugin_folder,
+    'HOST_MODULE': host_module.full_path(),
+    'RELOADER': reloader.full_path(),
+  },
+}

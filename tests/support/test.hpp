@@ -17,6 +17,15 @@
 
 namespace plugpu::test {
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+inline constexpr bool under_sanitizer = true;
+#elif defined(__clang__)
+inline constexpr bool under_sanitizer =
+    __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
+#else
+inline constexpr bool under_sanitizer = false;
+#endif
+
 // Ends the case, which is reported as skipped.
 [[noreturn]] void skip(const std::string& reason);
 

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <plugpu/plugpu.hpp>
+#include <plugpu/testing/fake.hpp>
+#include <string>
+
+#include "gpu/work.hpp"
+#include "support/test.hpp"
+
+namespace plugpu::test {
+
+inline constexpr std::size_t kib = 1024;
+inline constexpr std::size_t mib = 1024 * kib;
+
+// Two fake devices, without the extensions that `disabled` lists.
+inline testing::Fake start_fake(const std::string& disabled = "") {
+  set_env("PLUGPU_PLUGIN_PATH", built("FAKE_FOLDER"));
+  set_env("PLUGPU_FAKE_DEVICES", "2");
+  set_env("PLUGPU_FAKE_DISABLE", disabled);
+  return {};
+}
+
+inline Device cpu_device() {
+  return Device::parse("cpu:0");
+}
+
+// An Error with Status::ok if `body` throws none.
+template <class Body>
+Error error_of(Body body) {
+  try {
+    body();
+  } catch (const Error& error) {
+    return error;
+  }
+  return {Status::ok, "", ""};
+}
+
+}  // namespace plugpu::test
