@@ -19,6 +19,8 @@ libplugpu = shared_library(
   include_directories: core_include,
   dependencies: [headers_dep, fmt_dep, threads_dep, dl_dep],
   gnu_symbol_visibility: 'inlineshidden',
+  # The core has no loops worth unrolling, so level 3 would only make it larger.
+  override_options: get_option('optimization') == '3' ? ['optimization=2'] : [],
   # nodelete: our threads and exit handlers must outlive a host module that is closed.
   link_args: ['-Wl,--version-script=' + core_exports, '-Wl,-z,nodelete', no_undefined],
   link_depends: core_exports,

@@ -21,7 +21,7 @@ TEST_CASE("a large copy with ordinary memory is staged, unless threads are cappe
   set_setting("threads", "2");
   fake.reset();
   CHECK((Buffer<std::uint32_t>::from(device, words).to_vector() == words));
-  if (fake.count("pin") == 0) {
+  if (fake.count("pinning_pin") == 0) {
     skip("this process may use only one processor");
   }
   CHECK(fake.count("copy") > 2);
@@ -61,7 +61,7 @@ TEST_CASE("many copies between two backends queue behind a blocked stream, in bo
     copy(all.view(i * few_words, few_words), source);
   }
   CHECK(!consumer.is_done());
-  CHECK(fake.count("pin") == 4);
+  CHECK(fake.count("pinning_pin") == 4);
   gate.open();
   for (std::uint32_t i = 0; i < copies; ++i) {
     CHECK(all_are(all.view(i * few_words, few_words).to_vector(), i));

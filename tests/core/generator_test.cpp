@@ -93,7 +93,7 @@ TEST_CASE("a draw that fails, or would pass the end of the sequence, does not ad
   const Device device = fake.backend().device(0);
   Buffer<float> values(device, few_words);
   for (Generator generator : {Generator(3), device.default_generator()}) {
-    fake.fail("draw", Status::vendor_error);
+    fake.fail("random_draw", Status::vendor_error);
     CHECK(error_of([&] { generator.uniform(values); }).status() == Status::vendor_error);
     CHECK(error_of([&] { generator.uniform(values, 1, 1); }).status() == Status::invalid_argument);
     CHECK(error_of([&] { generator.normal(values, 0, -1); }).status() == Status::invalid_argument);

@@ -24,3 +24,18 @@ suites += {
     'RELOADER': reloader.full_path(),
   },
 }
+
+test(
+  'soak',
+  executable(
+    'soak',
+    'soak.cpp',
+    include_directories: test_include,
+    dependencies: [plugpu_dep, threads_dep],
+    override_options: test_options,
+  ),
+  args: '1',
+  depends: [staged, fake_plugin],
+  env: {'PLUGPU_PLUGIN_PATH': fake_plugin_folder},
+  timeout: 300,
+)

@@ -72,8 +72,8 @@ plugpu_status plugpu_device_native_context(plugpu_device device, void** context)
     const Device& record = from_handle(device);
     void*& result = required(context, "context");
     void* native = nullptr;
-    if (!call_if_supported(record, "native_context", record.backend->ext.interop.native_context,
-                           &native)) {
+    if (!call_if_supported(record, "interop_native_context",
+                           record.backend->ext.interop.native_context, &native)) {
       fail(PLUGPU_UNSUPPORTED, "{} has no native context", record.id.c_str());
     }
     result = native;

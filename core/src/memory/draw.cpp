@@ -35,8 +35,8 @@ void draw_into_host(const plugpu_draw& request, std::byte* values) {
 
 void draw_into_device(Stream& stream, const plugpu_draw& request, Place destination) {
   const Device& device = stream.device;
-  if (call_if_supported(device, "draw", device.backend->ext.random.draw, stream.native, &request,
-                        static_cast<void*>(destination.data))) {
+  if (call_if_supported(device, "random_draw", device.backend->ext.random.draw, stream.native,
+                        &request, static_cast<void*>(destination.data))) {
     return;
   }
   constexpr std::uint64_t turn = 1 << 20;

@@ -65,7 +65,7 @@ void gemm(Device& device, plugpu_gemm_arguments arguments) {
     fail(PLUGPU_INVALID_ARGUMENT, "a matrix product cannot be written over one of its factors");
   }
   const Loan blas(target, PLUGPU_LIBRARY_BLAS);
-  call_on(device, "gemm_f32", entry, target.stream.native, blas.native(),
+  call_on(device, "library_gemm_f32", entry, target.stream.native, blas.native(),
           static_cast<const plugpu_gemm_arguments*>(&arguments));
 }
 

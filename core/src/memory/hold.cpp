@@ -13,10 +13,13 @@ Hold::~Hold() {
   }
   Arena& arena = *locked.arena;
   Pool& pool = arena.pool;
-  arena.stamp(block_);
-  if (block_.uses.empty() && pool.caching) {
-    arena.put(block_);
-    return;
+  // Without the cache the block leaves the arena, so its own stream gets a fence like any other.
+  if (pool.caching) {
+    arena.stamp(block_);
+    if (block_.uses.empty()) {
+      arena.put(block_);
+      return;
+    }
   }
   block_.state = Block::State::waiting;
   const auto uses = std::exchange(block_.uses, {});

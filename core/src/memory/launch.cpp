@@ -101,8 +101,8 @@ void launch(const Kernel& kernel, const plugpu_launch_shape& shape,
   if (target.capture != Capture::none) [[unlikely]] {
     target.stream.keep_for_graph(kernel.module, kernel.module->shared_from_this());
   }
-  call_on(device, "launch", device.backend->ext.module.launch, target.stream.native, kernel.native,
-          &shape, values);
+  call_on(device, "module_launch", device.backend->ext.module.launch, target.stream.native,
+          kernel.native, &shape, values);
 }
 
 }  // namespace plugpu::core

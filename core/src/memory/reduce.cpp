@@ -20,8 +20,9 @@ constexpr std::size_t reduce_turn = std::size_t{1} << 23;
 double sum_on_device(Stream& stream, const float* a, const float* b, std::size_t count) {
   double sum = 0;
   stream.waiting_in([&] {
-    call_on(stream.device, "sum_squares_f32", stream.device.backend->ext.reduce.sum_squares_f32,
-            stream.native, a, b, std::uint64_t{count}, &sum);
+    call_on(stream.device, "reduce_sum_squares_f32",
+            stream.device.backend->ext.reduce.sum_squares_f32, stream.native, a, b,
+            std::uint64_t{count}, &sum);
   });
   return sum;
 }

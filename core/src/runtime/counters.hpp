@@ -22,7 +22,7 @@ namespace plugpu::core {
 inline bool prepare_counters(Device& device) {
   const Extensions& ext = device.backend->ext;
   return ext.host_function.enqueue != nullptr &&
-         call_if_supported(device, "prepare", ext.counter.prepare);
+         call_if_supported(device, "counter_prepare", ext.counter.prepare);
 }
 
 inline void queue_counter_wait(Stream& stream, const std::uint64_t& counter, std::uint64_t value) {
@@ -40,8 +40,8 @@ inline void store_counter(std::uint64_t& counter, std::uint64_t value) noexcept 
 }
 
 inline void queue_callback(Stream& stream, void (*function)(void*, plugpu_status), void* user) {
-  call_on(stream.device, "enqueue", stream.device.backend->ext.host_function.enqueue, stream.native,
-          function, user);
+  call_on(stream.device, "host_function_enqueue", stream.device.backend->ext.host_function.enqueue,
+          stream.native, function, user);
 }
 
 }  // namespace plugpu::core

@@ -70,9 +70,9 @@ void enqueue_host_function(Stream& stream, plugpu_host_function function, void (
   call->destroy = destroy;
   call->user = user;
 
-  if (call_if_supported(stream.device, "enqueue", stream.device.backend->ext.host_function.enqueue,
-                        stream.native, &HostFunctionCall::on_turn,
-                        static_cast<void*>(call.get()))) {
+  if (call_if_supported(stream.device, "host_function_enqueue",
+                        stream.device.backend->ext.host_function.enqueue, stream.native,
+                        &HostFunctionCall::on_turn, static_cast<void*>(call.get()))) {
     disown(call);
   } else {
     stream.wait();

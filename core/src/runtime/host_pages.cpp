@@ -44,7 +44,8 @@ HostPages::~HostPages() {
     unpinned &= attempt(PLUGPU_LOG_WARNING, "unpinning host memory", [&] {
       const Quiet quiet(device);
       quiet.require("unpin memory for");
-      call_on(device, "unpin", device.backend->ext.pinning.unpin, static_cast<void*>(data_));
+      call_on(device, "pinning_unpin", device.backend->ext.pinning.unpin,
+              static_cast<void*>(data_));
     });
   }
   // A driver that still knows these addresses would mistake whatever is mapped there next.
@@ -77,12 +78,12 @@ void HostPages::pin_slowly(Device& device) {
   }
 
   ErrorRecord error;
-  const plugpu_status status = try_call(device, "pin", error, pin, device.index,
+  const plugpu_status status = try_call(device, "pinning_pin", error, pin, device.index,
                                         static_cast<void*>(data_), std::uint64_t{size_});
   const std::lock_guard guard(lock);
   if (status != PLUGPU_OK) {
     pins_.erase(find_pin(device.backend));
-    throw_plugin_failure(device, "pin", status, error);
+    throw_plugin_failure(device, "pinning_pin", status, error);
   }
   find_pin(device.backend)->ready = true;
   latest_.store(device.backend, std::memory_order_release);

@@ -34,8 +34,8 @@ std::optional<std::vector<std::uint64_t>> ask_parameter_sizes(const Device& devi
   std::vector<std::uint64_t> sizes;
   for (std::uint32_t index = 0; index < most_parameters; ++index) {
     std::uint64_t size = 0;
-    if (!call_if_supported(device, "parameter_size", device.backend->ext.module.parameter_size,
-                           kernel, index, &size)) {
+    if (!call_if_supported(device, "module_parameter_size",
+                           device.backend->ext.module.parameter_size, kernel, index, &size)) {
       break;
     }
     if (size == 0) {
@@ -130,7 +130,7 @@ plugpu_kernel Module::kernel(const std::string& name) {
   kernel->module = this;
   kernel->limits = &device_info(device);
   kernel->name = name;
-  call_on(device, "find_kernel", module_entries(device).find_kernel, native_, name.c_str(),
+  call_on(device, "module_find_kernel", module_entries(device).find_kernel, native_, name.c_str(),
           &kernel->native);
   kernel->parameter_sizes = ask_parameter_sizes(device, kernel->native);
 

@@ -20,7 +20,7 @@ Stream::Visit::Found Stream::Visit::look() const noexcept {
   }
   std::int32_t capturing = 0;
   ErrorRecord error;
-  const plugpu_status status = try_call(stream_.device, "is_capturing", error, is_capturing,
+  const plugpu_status status = try_call(stream_.device, "graph_is_capturing", error, is_capturing,
                                         stream_.device.index, stream_.native, &capturing);
   if (status == PLUGPU_DEVICE_LOST) {
     return Found::idle;

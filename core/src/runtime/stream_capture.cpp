@@ -22,8 +22,8 @@ struct KeptForHostGraph : Chore {
 
 bool Stream::host_is_capturing() const {
   std::int32_t capturing = 0;
-  return call_if_supported(device, "is_capturing", device.backend->ext.graph.is_capturing, native,
-                           &capturing) &&
+  return call_if_supported(device, "graph_is_capturing", device.backend->ext.graph.is_capturing,
+                           native, &capturing) &&
          capturing != 0;
 }
 
@@ -47,7 +47,7 @@ void Stream::begin_capture() {
     capturing_ = true;
     visitors_.wait_until_none();
     state.quiet.wait_until_none();
-    call_on(device, "begin_capture", graphs.begin_capture, native);
+    call_on(device, "graph_begin_capture", graphs.begin_capture, native);
   } catch (...) {
     GraphResources dropped;
     leave_capture(dropped);
@@ -62,11 +62,11 @@ void* Stream::end_capture(GraphResources& resources) {
   void* graph = nullptr;
   ErrorRecord error;
   const plugpu_status status =
-      try_call(device, "end_capture", error, device.backend->ext.graph.end_capture, device.index,
-               native, &graph);
+      try_call(device, "graph_end_capture", error, device.backend->ext.graph.end_capture,
+               device.index, native, &graph);
   leave_capture(resources);
   if (status != PLUGPU_OK) {
-    throw_plugin_failure(device, "end_capture", status, error);
+    throw_plugin_failure(device, "graph_end_capture", status, error);
   }
   return graph;
 }
@@ -92,8 +92,9 @@ bool Stream::keep_for_graph(const void* key, const std::shared_ptr<GraphResource
   const auto release = [](void* user) {
     hand_to_reaper(std::unique_ptr<Chore>(static_cast<KeptForHostGraph*>(user)));
   };
-  if (!call_if_supported(device, "on_graph_released", device.backend->ext.graph.on_graph_released,
-                         native, +release, static_cast<void*>(kept.get()))) {
+  if (!call_if_supported(device, "graph_on_graph_released",
+                         device.backend->ext.graph.on_graph_released, native, +release,
+                         static_cast<void*>(kept.get()))) {
     return false;
   }
   disown(kept);

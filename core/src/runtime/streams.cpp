@@ -100,7 +100,7 @@ plugpu_stream adopt_stream(Device& device, plugpu_native_stream native) {
     if (check_stream == nullptr) {
       fail(PLUGPU_UNSUPPORTED, "{} cannot adopt a host's stream", device.id.c_str());
     }
-    call_on(device, "check_stream", check_stream, &native, &priority);
+    call_on(device, "interop_check_stream", check_stream, &native, &priority);
   }
   if (native == nullptr) {
     return state.default_stream;
