@@ -50,8 +50,9 @@ TEST_CASE("cuda: the toolkit's stub is no driver, and is called a stub") {
 }
 
 VENDOR_CASE("an old driver is not mistaken for a machine without a GPU") {
-  const Driver driver(vendor, {{"VERSION", pick(vendor, "11080", "40500000")}});
-  check_unavailable(vendor, Status::driver_too_old, pick(vendor, "11.8", "4.5"));
+  const Driver driver(vendor, {{pick(vendor, "VERSION", "INIT"), pick(vendor, "11080", "35")}});
+  check_unavailable(vendor, Status::driver_too_old,
+                    pick(vendor, "11.8", "hipErrorInsufficientDriver"));
 }
 
 VENDOR_CASE("a driver without devices has no_device, and still tells its version") {

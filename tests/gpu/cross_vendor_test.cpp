@@ -12,10 +12,10 @@ namespace {
 struct TwoVendors {
   explicit TwoVendors(const Vendor& vendor) : first(vendor), second(other_than(vendor)) {}
 
-  // The first wait in each direction may load kernels, which waits for the device.
+  // A device's first work with another backend loads kernels, which waits for the device.
   void warm_up() const {
-    consumer.wait(producer.record());
-    producer.wait(consumer.record());
+    const MultiStreamGuard guard{producer, consumer};
+    copy(Buffer<char>(consumer.device(), 1), Buffer<char>(producer.device(), 1));
     producer.synchronize();
   }
 

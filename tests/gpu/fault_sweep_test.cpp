@@ -1,5 +1,7 @@
 // Makes each vendor call of a job fail in turn, each time in a fresh child of fork.
 
+#include <array>
+
 #include "driver.hpp"
 #include "work.hpp"
 
@@ -37,10 +39,11 @@ std::string spelled(const std::vector<int>& counts) {
   return text;
 }
 
-// If the vendor refuses to release something, nobody can.
-bool releases(const std::string& call) {
-  return contains(call, "Destroy") || contains(call, "Free") || contains(call, "Unregister") ||
-         contains(call, "Unload");
+// If the vendor refuses to release something, nobody can. If it refuses peer access, copies take
+// the way through the host, which keeps its own memory and has its own sweep.
+bool explains_leftovers(const std::string& call) {
+  const std::array parts{"Destroy", "Free", "Unregister", "Unload", "EndCapture", "EnablePeer"};
+  return std::any_of(parts.begin(), parts.end(), [&](auto part) { return contains(call, part); });
 }
 
 // What was wrong after the `nth` call failed, or empty text.
@@ -74,17 +77,18 @@ std::string trouble_with(const Driver& driver, Job job, std::uint64_t nth,
                  ? ""
                  : std::string(" spoiled the next try: ") + again.what() + ";";
   const std::string left = spelled(leftovers(driver));
-  if (left != clean_leftovers && !releases(call)) {
-    trouble += " left " + left + "instead of " + clean_leftovers + ";";
+  if (!explains_leftovers(call)) {
+    trouble += left == clean_leftovers ? "" : " left " + left + "instead of " + clean_leftovers;
+    trouble += driver->misuse();
   }
-  trouble += driver->misuse();
   return trouble.empty() ? "" : call + trouble;
 }
 
 enum class Begin { before_the_backend_starts, with_the_backend_started };
 
-void sweep(const Vendor& vendor, Job job, Begin begin = Begin::with_the_backend_started) {
-  const Driver driver(vendor, {{"DEVICES", "3"}});
+void sweep(const Vendor& vendor, Job job, Begin begin = Begin::with_the_backend_started,
+           const char* peer_access = "1") {
+  const Driver driver(vendor, {{"DEVICES", "3"}, {"PEER", peer_access}});
   driver.backend().load();
   backend("cpu").load();
   const auto in_fresh_process = [&](const std::function<std::string()>& body) {
@@ -162,8 +166,11 @@ bool wait_across_backends(const Driver& driver) {
   Buffer<std::uint32_t> there(on_gpu.device(), few_words);
   fill(here, pattern);
   copy(there, here);
-  fill(here, 0);
-  on_gpu.wait(on_cpu.record());
+  {
+    const Gate gate(on_cpu);  // A wait for what is already done would queue nothing.
+    fill(here, 0);
+    on_gpu.wait(on_cpu.record());
+  }
   copy(here, there);
   return all_are(here.to_vector(), pattern);
 }
@@ -199,6 +206,10 @@ VENDOR_CASE("a fault at any call of streams, guards and events is clean") {
 
 VENDOR_CASE("a fault at any call of allocating and copying is clean") {
   sweep(vendor, copy_every_way);
+}
+
+VENDOR_CASE("a fault at any call of copying without peer access is clean") {
+  sweep(vendor, copy_every_way, Begin::with_the_backend_started, "0");
 }
 
 VENDOR_CASE("a fault at any call of the built-in kernels is clean") {

@@ -36,6 +36,7 @@ VENDOR_CASE("a handle is made on its device, and bound to each borrower's stream
   for (const Library library : all_libraries) {
     CHECK(library_is_available(driver.backend(), library));
     for (const StreamView current : {stream.view(), device.default_stream()}) {
+      device.synchronize();  // Or the handle may still be busy on the other stream.
       current.make_current();
       const LibraryHandle handle(device, library);
       const standin::HandleFacts facts = driver->handle_facts(handle.native());

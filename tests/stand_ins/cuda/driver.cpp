@@ -1,4 +1,4 @@
-// libcuda.so.1. All but three of its entries are reached through cuGetProcAddress.
+// libcuda.so.1. Nearly all of its entries are reached through cuGetProcAddress.
 
 #include <cuda.h>
 #include <cudaTypedefs.h>
@@ -163,12 +163,19 @@ void find_procedure(const char* name, Out<void*> address, int version, cuuint64_
                                         : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND);
 }
 
+// NVIDIA's own libraries ask for private tables, and NVRTC does not check that the entry exists.
+CUresult refuse_private_table(const void** table, const CUuuid* /*name*/) {
+  *table = nullptr;
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+
 // Drivers before 12.0 have only the first form of cuGetProcAddress.
 constexpr int version_with_second_form = 12000;
 
 }  // namespace
 
 STANDIN_OFFER(cuInit, init_entry);
+STANDIN_OFFER(cuGetExportTable, &refuse_private_table);
 STANDIN_OFFER(
     cuDriverGetVersion,
     &Entry<PlainPolicy, "cuDriverGetVersion", PFN_cuDriverGetVersion_v2020, get_version>::call);
