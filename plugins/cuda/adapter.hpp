@@ -71,7 +71,7 @@ class Cuda {
 
   static gpu::Context current_context() {
     CUcontext context = nullptr;
-    gpu::check<Cuda>(calls.get_context(&context));
+    gpu::check<Cuda>(gpu::with_second_try<Cuda>([&] { return calls.get_context(&context); }));
     return reinterpret_cast<gpu::Context>(context);
   }
   static std::int32_t device_of_current(gpu::Context context);
@@ -79,7 +79,8 @@ class Cuda {
     return reinterpret_cast<gpu::Context>(primary(device));
   }
   static CUresult make_current(gpu::Context context) {
-    return calls.set_context(reinterpret_cast<CUcontext>(context));
+    return gpu::with_second_try<Cuda>(
+        [context] { return calls.set_context(reinterpret_cast<CUcontext>(context)); });
   }
   static void* native_context(std::int32_t device) { return primary(device); }
   static bool owns_stream(std::int32_t device, CUstream stream);

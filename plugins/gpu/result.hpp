@@ -59,4 +59,15 @@ bool succeeded(typename V::Result result) noexcept {
   return result == code::success;
 }
 
+// For the calls that read and set the thread's device. A destructor has nobody to report their
+// failure to, and a thread that is left on the wrong device misdirects all later work.
+template <class V>
+typename V::Result with_second_try(auto call) {
+  const typename V::Result result = call();
+  if (succeeded<V>(result)) [[likely]] {
+    return result;
+  }
+  return call();
+}
+
 }  // namespace plugpu::gpu

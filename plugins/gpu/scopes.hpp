@@ -25,24 +25,12 @@ class OnDevice {
   OnDevice& operator=(const OnDevice&) = delete;
 
   ~OnDevice() {
-    if (previous_ != ours_) [[unlikely]] {
-      restore();
+    if (previous_ != ours_ && !succeeded<V>(V::make_current(previous_))) [[unlikely]] {
+      sdk::host().log(PLUGPU_LOG_WARNING, "the driver refused to restore the thread's device");
     }
   }
 
  private:
-  // There is nobody to report to, and a thread left on the wrong device misdirects all later work,
-  // so this is worth a second try.
-  [[gnu::noinline]] void restore() const noexcept {
-    constexpr int tries = 2;
-    for (int attempt = 0; attempt < tries; ++attempt) {
-      if (succeeded<V>(V::make_current(previous_))) {
-        return;
-      }
-    }
-    sdk::host().log(PLUGPU_LOG_WARNING, "the driver refused to restore the thread's device");
-  }
-
   Context previous_;
   Context ours_;
 };

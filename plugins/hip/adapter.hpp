@@ -72,7 +72,7 @@ class Hip {
 
   static gpu::Context current_context() {
     int device = 0;
-    gpu::check<Hip>(calls.get_device(&device));
+    gpu::check<Hip>(gpu::with_second_try<Hip>([&] { return calls.get_device(&device); }));
     return context_of(device);
   }
   static std::int32_t device_of_current(gpu::Context context) {
@@ -80,7 +80,8 @@ class Hip {
   }
   static gpu::Context context_of(std::int32_t device) { return static_cast<gpu::Context>(device); }
   static hipError_t make_current(gpu::Context context) {
-    return calls.set_device(device_of_current(context));
+    return gpu::with_second_try<Hip>(
+        [context] { return calls.set_device(device_of_current(context)); });
   }
   static void* native_context(std::int32_t device);
   static bool owns_stream(std::int32_t device, hipStream_t stream);
