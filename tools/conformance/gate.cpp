@@ -2,6 +2,7 @@
 
 #include <plugpu/abi/ext/host_function.h>
 
+#include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -22,13 +23,25 @@ constexpr auto gate_moment = std::chrono::milliseconds(100);
 constexpr int watching_naps = 100;
 constexpr auto watching_nap = std::chrono::milliseconds(1);
 
+// Queues as many copies as the stream needs a moment for, however fast or slow the device is.
 void keep_busy(StreamView stream) {
-  constexpr std::size_t size = 2 * mebibyte;
-  constexpr int copies = 16;
+  constexpr std::size_t size = 4 * mebibyte;
+  constexpr int trials = 8;
+  constexpr GateClock::rep most_copies = 1000;
   const StreamGuard on_stream(stream);
   Buffer<Byte> ballast(stream.device(), 2 * size);
-  for (int round = 0; round < copies; ++round) {
-    copy(ballast.view(0, size), ballast.view(size, size));
+  const auto queue_copy = [&] { copy(ballast.view(0, size), ballast.view(size, size)); };
+  GateClock::duration fastest = gate_moment;
+  bool queues = false;
+  for (int trial = 0; trial < trials; ++trial) {
+    const GateClock::time_point start = GateClock::now();
+    queue_copy();
+    queues = queues || !stream.is_done();
+    stream.synchronize();
+    fastest = std::clamp(GateClock::now() - start, GateClock::duration(1), fastest);
+  }
+  for (auto left = queues ? std::min(gate_moment / fastest, most_copies) : 0; left > 0; --left) {
+    queue_copy();
   }
 }
 

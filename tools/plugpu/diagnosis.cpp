@@ -70,13 +70,15 @@ std::string backends_section(const Report& report) {
 }
 
 std::string libraries_section(const Report& report) {
-  Table table({{"BACKEND"}, {"LIBRARY"}, {"FILE"}});
+  Table table({{"BACKEND"}, {"LIBRARY"}, {"VERSION"}, {"FILE"}});
   for (const Report::LibraryRow& row : report.libraries) {
+    const bool detail_is_version = !row.path.empty() && row.detail.find(' ') == std::string::npos;
     table.add_row(
         {{row.backend},
          {row.name},
-         !row.path.empty() ? Table::Cell{row.path} : Table::Cell{"not found", Style::caution}});
-    table.add_note(row.detail, Style::faint);
+         {detail_is_version ? row.detail : ""},
+         row.path.empty() ? Table::Cell{"not found", Style::caution} : Table::Cell{row.path}});
+    table.add_note(detail_is_version ? "" : row.detail, Style::faint);
   }
   return table.render();
 }

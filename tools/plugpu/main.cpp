@@ -1,10 +1,9 @@
 #include <plugpu/c/version.h>
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
+#include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdlib>
+#include <memory>
 #include <string>
 
 #include "bench.hpp"
@@ -69,9 +68,18 @@ CLI::Validator seconds_validator() {
           ""};
 }
 
+// Leaves out which options exclude each other: that crowds the help, and the error says it.
+class BriefFormatter : public CLI::Formatter {
+ public:
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->get_type_size() == 0 ? "" : ' ' + option->get_type_name();
+  }
+};
+
 class CommandLine {
  public:
   CommandLine() {
+    app_.formatter(std::make_shared<BriefFormatter>());
     app_.get_formatter()->column_width(help_column);
     app_.get_formatter()->label("SUBCOMMAND", "COMMAND");
     app_.set_help_flag("-h,--help", "Show this help");

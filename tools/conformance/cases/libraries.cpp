@@ -135,7 +135,8 @@ void expect_lending(const Subject& subject, Library library) {
     returned = handle.native();
   };
   on_threads(1, borrow);
-  subject.device.synchronize();  // A handle is not idle while its last stream may still be using it.
+  subject.device
+      .synchronize();  // A handle is not idle while its last stream may still be using it.
   on_threads(1, borrow);
 }
 

@@ -118,8 +118,7 @@ CONFORMANCE_CASE(streams, "destroying one does not block, and its work still run
   expect_same(read_on(scene.consumer, scene.shared), scene.fresh, "from a destroyed stream's work");
 }
 
-// A stream that the core has never seen, as one from the host's own cudaStreamCreate would be,
-// cannot be had without the vendor's library. One of ours shows the plugin's side as well.
+// Only the vendor's own library could make a foreign stream, so one of ours plays the part.
 CONFORMANCE_CASE(streams, "an adopted one is the same queue, and stays its owner's") {
   subject.require(PLUGPU_EXT_INTEROP);
   expect(Stream::adopt(subject.device, nullptr) == subject.device.default_stream(),

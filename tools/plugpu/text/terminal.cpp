@@ -11,8 +11,8 @@
 #include <clocale>
 #include <csignal>
 #include <cstdlib>
-#include <limits>
 #include <system_error>
+#include <vector>
 
 #include "exit_code.hpp"
 #include "text/printable.hpp"
@@ -39,6 +39,20 @@ bool takes_escapes(int descriptor) {
 std::size_t columns_of(int terminal) {
   winsize size{};
   return ioctl(terminal, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : usual_columns;
+}
+
+// Only a terminal has a width. Elsewhere lines stay whole, so that grep finds whole sentences.
+std::vector<std::string> wrapped_lines(std::string_view text, std::size_t indent, int descriptor) {
+  if (isatty(descriptor) != 1) {
+    return printable_lines(text);
+  }
+  const std::size_t width = std::max(columns_of(descriptor), indent + 1) - indent;
+  std::vector<std::string> lines;
+  for (const std::string& line : printable_lines(text)) {
+    const std::vector<std::string> parts = wrap(line, width);
+    lines.insert(lines.end(), parts.begin(), parts.end());
+  }
+  return lines;
 }
 
 // Gives 0 or the error's number.
@@ -105,9 +119,10 @@ void print(std::string_view text) {
 
 void print_error(std::string_view message) {
   erase_progress();
+  constexpr std::string_view prefix = "plugpu: ";
   std::string text;
-  for (const std::string& line : printable_lines(message)) {
-    text += (text.empty() ? "plugpu: " : "        ") + line + '\n';
+  for (const std::string& line : wrapped_lines(message, prefix.size(), STDERR_FILENO)) {
+    text.append(text.empty() ? prefix : std::string(prefix.size(), ' ')).append(line) += '\n';
   }
   write_fully(STDERR_FILENO, text);
 }
@@ -120,18 +135,10 @@ std::string styled(std::string_view text, Style style) {
   return fmt::format("{}{}\x1b[0m", escape_for(style), text);
 }
 
-std::size_t line_width() {
-  return isatty(claimed_stdout) == 1 ? columns_of(claimed_stdout)
-                                     : std::numeric_limits<std::size_t>::max();
-}
-
 std::string paragraph(std::string_view text, std::size_t indent, Style style) {
-  const std::size_t width = std::max(line_width(), indent + 1) - indent;
   std::string result;
-  for (const std::string& line : printable_lines(text)) {
-    for (const std::string& part : wrap(line, width)) {
-      result += std::string(part.empty() ? 0 : indent, ' ') + styled(part, style) + '\n';
-    }
+  for (const std::string& line : wrapped_lines(text, indent, claimed_stdout)) {
+    result += std::string(line.empty() ? 0 : indent, ' ') + styled(line, style) + '\n';
   }
   return result;
 }

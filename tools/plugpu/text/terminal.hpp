@@ -23,9 +23,6 @@ void print_error(std::string_view message);
 // Text for stdout, in colour if that is a terminal and the user has not asked for none.
 std::string styled(std::string_view text, Style style);
 
-// The terminal's columns. Output to anything else has no limit, so that grep finds whole sentences.
-std::size_t line_width();
-
 // Foreign text of any number of lines, made printable, indented and wrapped.
 std::string paragraph(std::string_view text, std::size_t indent, Style style = Style::plain);
 
