@@ -93,6 +93,8 @@ class Survey:
         elif enum := re.fullmatch(r"enum \{(.*)\}", declaration):
             for constant in re.findall(rf"(?:^|,) ?({NAME})", enum[1]):
                 self.measure(f"constant {constant}", "%lld", constant)
+        elif opaque := re.fullmatch(rf"struct ({NAME})", declaration):
+            self.types.add(opaque[1])
         elif "{" in declaration:
             raise HeaderError(f"cannot read `{declaration}`")
         elif declaration.startswith("typedef "):
