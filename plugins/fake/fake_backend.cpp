@@ -12,6 +12,7 @@
 #include "memory.hpp"
 #include "settings.hpp"
 #include "streams.hpp"
+#include "thread.hpp"
 
 namespace plugpu::fake {
 namespace {
@@ -166,6 +167,17 @@ void FakeBackend::host_function_enqueue(Index device, NativeStream stream,
                                         void (*function)(void*, plugpu_status), void* user) {
   cpu::stream_of(device, stream).enqueue([this, device, function, user] {
     function(user, is_lost(device) ? PLUGPU_DEVICE_LOST : PLUGPU_OK);
+  });
+}
+
+// A lost device stops waiting, or the host functions behind the wait would never learn of the loss.
+void FakeBackend::counter_wait(Index device, NativeStream stream, const std::uint64_t* counter,
+                               std::uint64_t value) {
+  cpu::stream_of(device, stream).enqueue([this, device, counter, value] {
+    cpu::Backoff backoff;
+    while (__atomic_load_n(counter, __ATOMIC_ACQUIRE) < value && !is_lost(device)) {
+      backoff.pause();
+    }
   });
 }
 

@@ -36,6 +36,8 @@ class FakeBackend : public cpu::Backend, public Script {
 
   void host_function_enqueue(Index device, NativeStream stream,
                              void (*function)(void*, plugpu_status), void* user);
+  void counter_wait(Index device, NativeStream stream, const std::uint64_t* counter,
+                    std::uint64_t value);
   void counter_store(Index device, NativeStream stream, std::uint64_t* counter,
                      std::uint64_t value);
   static void pinning_pin(Index /*device*/, void* /*memory*/, std::uint64_t /*size*/) noexcept {}

@@ -181,6 +181,20 @@ TEST_CASE("a lost fake device stays lost, skips its host functions and spares th
   CHECK(status_thrown_by([&] { fake.backend().synchronize(1); }) == Status::ok);
 }
 
+TEST_CASE("a lost fake device stops waiting for a counter, and tells the host function behind it") {
+  set_env("FAKE_PLUGIN", built("FAKE_FOLDER") + "/plugpu-fake.so");
+  const DrivenPlugin fake("FAKE_PLUGIN");
+  fake.get<int>(fake.start);
+  static const std::uint64_t never_raised = 0;
+  static std::atomic<plugpu_status> told{PLUGPU_OK};
+  fake.call(fake.offered<plugpu_ext_counter>(PLUGPU_EXT_COUNTER).wait, 0, nullptr, &never_raised,
+            1U);
+  const auto keep = [](void* /*user*/, plugpu_status status) { told = status; };
+  REQUIRE(fake.try_enqueue(nullptr, keep, nullptr).status == PLUGPU_OK);
+  fake.call(fake.offered<plugpu_ext_fake>(PLUGPU_EXT_FAKE).lose_device, 0);
+  CHECK(eventually([] { return told == PLUGPU_DEVICE_LOST; }));
+}
+
 TEST_CASE("the core uses the fake's extensions") {
   set_env("PLUGPU_FAKE_DEVICES", "2");
   const Fake fake = load_fake();
