@@ -18,7 +18,7 @@ suites += {
 
 test(
   'reference',
-  find_program('python3'),
+  python,
   args: [files('check_reference.py'), meson.project_source_root()],
   protocol: 'tap',
 )
