@@ -5,6 +5,7 @@ All cases share the process, as importing PyTorch is slow. A crash at exit fails
 
 import contextlib
 import ctypes
+import gc
 import importlib
 import io
 import runpy
@@ -29,7 +30,8 @@ class WithTorch(tap.Case):
         except plugpu.Error:
             self.skipTest("there is no CUDA device")
         self.torch = self.module("torch")
-        self.addCleanup(self.torch.cuda.synchronize)
+        gc.collect()
+        self.gpu.synchronize()
 
     def module(self, name: str) -> Any:
         try:
