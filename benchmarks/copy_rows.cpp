@@ -77,33 +77,52 @@ bool load_hip_forwarder() {
 #endif
 }
 
-Samples measure_cross_vendor_copy() {
-  const OnGpu gpu;
-  const bool is_forwarded = load_hip_forwarder();
-  const Device other = first_device_of("hip");
-  const Stream other_stream(other);
-  const StreamGuard on_other_stream(other_stream);
-  const auto source = Buffer<char>::zeroed(gpu.device, large_copy);
-  auto destination = Buffer<char>::zeroed(other, large_copy);
-  PinnedBuffer<char> between(gpu.device, large_copy);
-
-  Samples samples = compare_times(loop_of([&] {
-                                    copy(destination, source);
-                                    other_stream.synchronize();
-                                  }),
-                                  loop_of([&] {
-                                    copy(between, source);
-                                    gpu.stream.synchronize();
-                                    copy(destination, between);
-                                    other_stream.synchronize();
-                                  }));
-  if (is_forwarded) {
-    samples.note =
-        "no AMD GPU: the HIP plugin ran over a stand-in that forwards to CUDA, so both ends are "
-        "one NVIDIA GPU and the copy uses the two directions of its link";
+class TwoVendors {
+ public:
+  Samples measure(Loop (TwoVendors::*peer)()) {
+    const Loop ours = loop_of([this] {
+      copy(destination_, source_);
+      other_stream_.synchronize();
+    });
+    Samples samples = compare_times(ours, (this->*peer)());
+    if (is_forwarded_) {
+      samples.note =
+          "no AMD GPU: the HIP plugin ran over a stand-in that forwards to CUDA, so both ends are "
+          "one NVIDIA GPU and the copy uses the two directions of its one link";
+    }
+    return samples;
   }
-  return samples;
-}
+
+  Loop in_turn() {
+    return loop_of([this] {
+      copy(down_, source_);
+      gpu_.stream.synchronize();
+      copy(destination_, down_);
+      other_stream_.synchronize();
+    });
+  }
+
+  // No copy at all, but the most that the links can carry: neither half waits for the other.
+  Loop unrelated_halves() {
+    return loop_of([this] {
+      copy(down_, source_);
+      copy(destination_, up_);
+      gpu_.stream.synchronize();
+      other_stream_.synchronize();
+    });
+  }
+
+ private:
+  OnGpu gpu_;
+  bool is_forwarded_ = load_hip_forwarder();
+  Device other_ = first_device_of("hip");
+  Stream other_stream_{other_};
+  StreamGuard on_other_stream_{other_stream_};
+  Buffer<char> source_ = Buffer<char>::zeroed(gpu_.device, large_copy);
+  Buffer<char> destination_ = Buffer<char>::zeroed(other_, large_copy);
+  PinnedBuffer<char> down_{gpu_.device, large_copy};
+  PinnedBuffer<char> up_{other_, large_copy};
+};
 
 }  // namespace
 
@@ -120,7 +139,10 @@ Rows copy_rows() {
       copy_row("Device to pinned, 4 KiB", device, pinned, small_copy, as_fast_as_the_driver),
       copy_row("Device to device, 4 KiB", device, device, small_copy, as_fast_as_the_driver),
       {"Copy from cuda to hip, 256 MiB", "down to pinned memory, then up",
-       throughput_of(large_copy), 1.5, measure_cross_vendor_copy},
+       throughput_of(large_copy), 1.5, [] { return TwoVendors().measure(&TwoVendors::in_turn); }},
+      {"Copy from cuda to hip, 256 MiB", "the limit: down and up at once",
+       throughput_of(large_copy), no_target,
+       [] { return TwoVendors().measure(&TwoVendors::unrelated_halves); }},
   };
 }
 
