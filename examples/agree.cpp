@@ -2,11 +2,12 @@
 
 #include <plugpu/plugpu.hpp>
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <span>
 #include <vector>
 
@@ -36,11 +37,15 @@ std::vector<float> draw_on_host() {
   return values;
 }
 
+bool same_bits(float left, float right) {
+  return std::bit_cast<std::uint32_t>(left) == std::bit_cast<std::uint32_t>(right);
+}
+
 bool agrees(plugpu::Device device, const std::vector<float>& expected) {
   std::printf("%-8s", device.to_string().c_str());
   try {
     const std::vector<float> values = draw_on(device);
-    const bool same = std::memcmp(values.data(), expected.data(), count * sizeof(float)) == 0;
+    const bool same = std::equal(values.begin(), values.end(), expected.begin(), same_bits);
     for (const float value : std::span(values).first(shown)) {
       std::printf(" %.7f", value);
     }
