@@ -1,4 +1,4 @@
-"""The ways in that start from the sources. Each compiles the core and the CPU plugin afresh."""
+"""The two ways in that start from the sources, in a chain, so that the core is compiled once."""
 
 import json
 import shutil
@@ -23,21 +23,33 @@ def build_products(folder: str, names: list[str]) -> list[str]:
 
 
 class Sources(Hosting):
-    def setUp(self) -> None:
-        """Commits the working tree to a repository of its own, as `meson dist` and git need."""
-        super().setUp()
-        self.require_programs("git")
-        self.repository = self.scratch / "repository"
-        shutil.copytree(PROJECT, self.repository, symlinks=True, ignore=build_products)
+    def commit_all(self, folder: Path) -> None:
         for command in (["init"], ["add", "--all"], ["commit", "--message", "Snapshot"]):
-            self.succeed("git", "-C", self.repository, *command)
+            self.succeed("git", "-C", folder, *command)
 
-    def test_a_subproject_from_a_git_url_builds_the_library_and_plugins_alone(self) -> None:
+    def unpacked_archive(self) -> Path:
+        """`meson dist` takes a commit, so the working tree gets a repository of its own."""
+        snapshot = self.scratch / "snapshot"
+        shutil.copytree(PROJECT, snapshot, symlinks=True, ignore=build_products)
+        self.commit_all(snapshot)
+        options = [f"-D{option}" for option in ("tests=false", "benchmarks=false", *CPU_ONLY)]
+        self.succeed("meson", "setup", "dist", snapshot, *options)
+        self.succeed("meson", "dist", "-C", "dist", "--no-tests", "--formats=gztar")
+        name = f"plugpu-{self.built('VERSION')}"
+        self.succeed("tar", "--extract", "--file", f"dist/meson-dist/{name}.tar.gz")
+        shutil.rmtree(snapshot)
+        return self.scratch / name
+
+    def test_the_source_archive_serves_as_a_subproject_from_a_git_url(self) -> None:
+        self.require_programs("git")
+        repository = self.unpacked_archive()
+        self.commit_all(repository)
+
         host = shutil.copytree(HERE / "meson_host", self.scratch / "host")
         shutil.copy(MAIN_JOB, host)
         (host / "subprojects").mkdir()
         (host / "subprojects/plugpu.wrap").write_text(
-            f"[wrap-git]\nurl = {self.repository.as_uri()}\nrevision = HEAD\n"
+            f"[wrap-git]\nurl = {repository.as_uri()}\nrevision = HEAD\n"
             "[provide]\ndependency_names = plugpu\n"
         )
         self.succeed("meson", "setup", "build", host, "--force-fallback-for=plugpu", *QUICK,
@@ -51,18 +63,6 @@ class Sources(Hosting):
 
         self.succeed("ninja", "-C", "build", "agree")
         self.run_main_job("build/agree")
-
-    def test_the_source_archive_builds_and_runs(self) -> None:
-        options = [f"-D{option}" for option in ("tests=false", "benchmarks=false", *CPU_ONLY)]
-        self.succeed("meson", "setup", "dist", self.repository, *options)
-        self.succeed("meson", "dist", "-C", "dist", "--no-tests", "--formats=gztar")
-        name = f"plugpu-{self.built('VERSION')}"
-        self.succeed("tar", "--extract", "--file", f"dist/meson-dist/{name}.tar.gz")
-        shutil.rmtree(self.repository)
-
-        self.succeed("meson", "setup", "build", name, *QUICK, "-Dunity=on", *options)
-        self.succeed("ninja", "-C", "build", "all-plugins", "examples/agree")
-        self.run_main_job("build/examples/agree")
 
 
 if __name__ == "__main__":
