@@ -2,7 +2,10 @@ headers_dep = declare_dependency(include_directories: include_directories('inclu
 core_include = include_directories('src')
 core_build_dir = meson.current_build_dir()
 
+# What runs in nanoseconds goes in core_sources. What spends its time in a driver or the kernel goes
+# in compact_sources, and is optimized for size.
 core_sources = []
+compact_sources = []
 subdir('src/base')
 subdir('src/platform')
 subdir('src/loader')
@@ -11,11 +14,13 @@ subdir('src/memory')
 subdir('src/interop')
 subdir('src/api')
 
+compact_library = static_library('compact', compact_sources, kwargs: cold_library)
+
 core_exports = meson.current_source_dir() / 'exports.map'
 libplugpu = shared_library(
   'plugpu',
   core_sources,
-  link_whole: [setup_library, trial_library],
+  link_whole: [compact_library, setup_library, trial_library],
   include_directories: core_include,
   dependencies: [headers_dep, fmt_dep, threads_dep, dl_dep],
   gnu_symbol_visibility: 'inlineshidden',

@@ -2,16 +2,19 @@ core_sources += files(
   'array.cpp',
   'backend.cpp',
   'device.cpp',
-  'dlpack.cpp',
   'error.cpp',
   'event.cpp',
-  'graph.cpp',
   'guard.cpp',
   'kernel.cpp',
-  'library.cpp',
   'memory.cpp',
-  'options.cpp',
-  'random.cpp',
   'stream.cpp',
   'version.cpp',
+)
+
+compact_sources += files(
+  'dlpack.cpp',
+  'graph.cpp',
+  'library.cpp',
+  'options.cpp',
+  'random.cpp',
 )

@@ -1,4 +1,4 @@
-core_sources += files(
+compact_sources += files(
   'borrowed.cpp',
   'dlpack_device.cpp',
   'exported_tensor.cpp',

@@ -1,18 +1,21 @@
 core_sources += files(
   'allocator.cpp',
   'arena.cpp',
-  'bridge.cpp',
   'copy.cpp',
   'draw.cpp',
+  'hold.cpp',
+  'launch.cpp',
+  'segment_map.cpp',
+  'use.cpp',
+)
+
+compact_sources += files(
+  'bridge.cpp',
   'fill.cpp',
   'gemm.cpp',
-  'hold.cpp',
   'lane.cpp',
-  'launch.cpp',
   'pool.cpp',
   'pool_growth.cpp',
   'reduce.cpp',
-  'segment_map.cpp',
   'staged_copy.cpp',
-  'use.cpp',
 )

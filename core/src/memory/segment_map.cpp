@@ -20,6 +20,14 @@ struct AllSegments {
 
 }  // namespace
 
+void Stretch::count(const Segment& segment, int change) noexcept {
+  const std::uintptr_t first = segment.base / size;
+  const std::uintptr_t last = (segment.base + segment.size - 1) / size;
+  for (std::uintptr_t index = first; index <= last && index - first < all_stretches.size(); ++index) {
+    of(index * size).segments_.fetch_add(change, std::memory_order_relaxed);
+  }
+}
+
 Segment& list_segment(void* base, std::size_t size) {
   const auto first = reinterpret_cast<std::uintptr_t>(base);
   auto& all = immortal<AllSegments>();
@@ -40,6 +48,7 @@ Segment& list_segment(void* base, std::size_t size) {
   segment.size = size;
   segment.serial = ++all.listed;
   segment.last_freed_at = 0;
+  Stretch::count(segment, +1);
   return segment;
 }
 
@@ -48,6 +57,7 @@ void unlist_segment(Segment& segment) noexcept {
   AllSegments& all = *immortal_slot<AllSegments>.load();
   const std::lock_guard guard(all.lock);
   all.by_base.erase(segment.base);
+  Stretch::count(segment, -1);
   segment.size = 0;
   segment.next_spare = std::exchange(all.spare, &segment);
 }
@@ -63,7 +73,7 @@ LockedBlock locate_without_hint(std::uintptr_t address) {
         return {};
       }
     }
-    SegmentHints::remember(address, *segment);
+    Stretch::of(address).remember(address, *segment);
     if (LockedBlock found = try_lock_block(*segment, address)) {
       return found;
     }

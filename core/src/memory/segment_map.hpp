@@ -24,12 +24,22 @@ struct LockedBlock {
   explicit operator bool() const noexcept { return block != nullptr; }
 };
 
-// Remembers the segment that was last found in each 2 MiB of addresses, which spares nearly every
-// lookup the shared lock. Usual segments are no smaller, so two can meet in one such stretch.
-class SegmentHints {
+// What is known of each stretch of 2 MiB of addresses, which spares nearly every lookup the shared
+// lock. Stretches that are far apart share an entry, so it is only ever a hint.
+class Stretch {
  public:
-  static Segment* find(std::uintptr_t address) noexcept {
-    for (const std::atomic<Segment*>& hint : hints_of(address)) {
+  static Stretch& of(std::uintptr_t address) noexcept;
+
+  // Counts a segment in or out, in every stretch that it touches.
+  static void count(const Segment& segment, int change) noexcept;
+
+  // If so, no address here is ours.
+  [[nodiscard]] bool is_empty() const noexcept {
+    return segments_.load(std::memory_order_relaxed) == 0;
+  }
+
+  [[nodiscard]] Segment* find(std::uintptr_t address) const noexcept {
+    for (const std::atomic<Segment*>& hint : hints_) {
       Segment* segment = hint.load(std::memory_order_acquire);
       if (segment != nullptr && segment->contains(address)) {
         return segment;
@@ -38,26 +48,27 @@ class SegmentHints {
     return nullptr;
   }
 
-  static void remember(std::uintptr_t address, Segment& segment) noexcept {
-    const bool covers_start = segment.contains(address >> stretch_bits << stretch_bits);
-    Hints& hints = hints_of(address);
-    (covers_start ? hints.front() : hints.back()).store(&segment, std::memory_order_release);
+  void remember(std::uintptr_t address, Segment& segment) noexcept {
+    const bool covers_start = segment.contains(address / size * size);
+    (covers_start ? hints_.front() : hints_.back()).store(&segment, std::memory_order_release);
   }
+
+  static constexpr std::size_t size = std::size_t{2} << 20;
 
  private:
-  using Hints = std::array<std::atomic<Segment*>, 2>;
-  static constexpr unsigned stretch_bits = 21;
-  static constexpr std::size_t stretches = 1 << 17;
-
-  static Hints& hints_of(std::uintptr_t address) noexcept {
-    return hints_[(address >> stretch_bits) % stretches];
-  }
-
-  static inline constinit std::array<Hints, stretches> hints_{};
+  // The segments last found here. Usual ones are no smaller than a stretch, so two can meet in it.
+  std::array<std::atomic<Segment*>, 2> hints_{};
+  std::atomic<int> segments_{0};
 };
 
+inline constinit std::array<Stretch, 1 << 17> all_stretches{};
+
+inline Stretch& Stretch::of(std::uintptr_t address) noexcept {
+  return all_stretches[address / size % all_stretches.size()];
+}
+
 // Empty if the segment has moved on or gone since it was found.
-inline LockedBlock try_lock_block(Segment& segment, std::uintptr_t address) noexcept {
+[[gnu::always_inline]] inline LockedBlock try_lock_block(Segment& segment, std::uintptr_t address) noexcept {
   Arena* arena = segment.arena.load(std::memory_order_acquire);
   if (arena == nullptr) [[unlikely]] {
     return {};
@@ -73,14 +84,15 @@ inline LockedBlock try_lock_block(Segment& segment, std::uintptr_t address) noex
 LockedBlock locate_without_hint(std::uintptr_t address);
 
 // The block that holds `pointer`, in whatever state.
-inline LockedBlock locate(const void* pointer) {
+[[gnu::always_inline]] inline LockedBlock locate(const void* pointer) {
   const auto address = reinterpret_cast<std::uintptr_t>(pointer);
-  if (Segment* segment = SegmentHints::find(address)) [[likely]] {
+  const Stretch& stretch = Stretch::of(address);
+  if (Segment* segment = stretch.find(address)) [[likely]] {
     if (LockedBlock found = try_lock_block(*segment, address)) [[likely]] {
       return found;
     }
   }
-  return locate_without_hint(address);
+  return stretch.is_empty() ? LockedBlock{} : locate_without_hint(address);
 }
 
 // For a block that cannot go away: one that is live, held or waiting.

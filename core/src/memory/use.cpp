@@ -22,7 +22,7 @@ const Device& owner_of(const LockedBlock& locked) {
        expected);
 }
 
-LockedBlock locate_range(const void* memory, std::size_t size, const char* role) {
+[[gnu::always_inline]] inline LockedBlock locate_range(const void* memory, std::size_t size, const char* role) {
   if (memory == nullptr) [[unlikely]] {
     fail(PLUGPU_INVALID_ARGUMENT, "{} is null", role);
   }
@@ -36,7 +36,7 @@ LockedBlock locate_range(const void* memory, std::size_t size, const char* role)
   return locked;
 }
 
-LockedBlock locate_on_host(const void* memory, std::size_t size, const char* role) {
+[[gnu::always_inline]] inline LockedBlock locate_on_host(const void* memory, std::size_t size, const char* role) {
   LockedBlock locked = locate_range(memory, size, role);
   if (locked && !is_pinned(locked) && !owner_of(locked).backend->has(PLUGPU_PLUGIN_HOST_MEMORY)) {
     refuse_place(locked, role, "the host");
@@ -44,21 +44,36 @@ LockedBlock locate_on_host(const void* memory, std::size_t size, const char* rol
   return locked;
 }
 
-void use_block(LockedBlock locked, const Target& target) {
-  if (target.capture == Capture::none) [[likely]] {
-    declare_use(std::move(locked), target.stream);
-    return;
+bool is_user(const LockedBlock& locked, const Stream& stream) {
+  const auto& uses = locked.block->uses;
+  return locked.arena->stream.get() == &stream ||
+         std::any_of(uses.begin(), uses.end(), [&](auto& use) { return use.get() == &stream; });
+}
+
+void add_user(const LockedBlock& locked, Stream& stream) {
+  if (!is_user(locked, stream)) {
+    locked.block->uses.push_back(stream.shared_from_this());
   }
+}
+
+[[gnu::noinline]] void use_in_capture(LockedBlock locked, const Target& target) {
   Block& block = *locked.block;
   const auto hold = std::make_shared<Hold>(locked);
   locked.guard.unlock();
   if (!target.stream.keep_for_graph(&block, hold)) {
     // A free during the capture will at least see this stream.
-    const LockedBlock again = lock_block(block);
-    const auto stream = target.stream.shared_from_this();
-    if (std::find(block.uses.begin(), block.uses.end(), stream) == block.uses.end()) {
-      block.uses.push_back(stream);
-    }
+    add_user(lock_block(block), target.stream);
+  }
+}
+
+// Unlocks.
+[[gnu::always_inline]] inline void use_block(LockedBlock& locked, const Target& target) {
+  if (target.capture != Capture::none) [[unlikely]] {
+    use_in_capture(std::move(locked), target);
+  } else if (!is_user(locked, target.stream)) [[unlikely]] {
+    declare_use(std::move(locked), target.stream);
+  } else {
+    locked.guard.unlock();
   }
 }
 
@@ -82,12 +97,7 @@ void check_live(const LockedBlock& locked, const void* memory, std::size_t size,
 void declare_use(LockedBlock locked, Stream& stream) {
   constexpr std::size_t many_uses = 8;
   Block& block = *locked.block;
-  const auto is_known = [&] {
-    return locked.arena->stream.get() == &stream ||
-           std::any_of(block.uses.begin(), block.uses.end(),
-                       [&](const auto& use) { return use.get() == &stream; });
-  };
-  if (is_known()) [[likely]] {
+  if (is_user(locked, stream)) {
     return;
   }
 
@@ -110,9 +120,7 @@ void declare_use(LockedBlock locked, Stream& stream) {
     locked = lock_block(block);
     std::erase_if(block.uses, [](const auto& use) { return use->has_finished(); });
   }
-  if (!is_known()) {
-    block.uses.push_back(stream.shared_from_this());
-  }
+  add_user(locked, stream);
 }
 
 void use_device_range(const Target& target, const void* memory, std::size_t size,
@@ -126,7 +134,7 @@ void use_device_range(const Target& target, const void* memory, std::size_t size
   if (is_pinned(locked) || &owner_of(locked) != &device) [[unlikely]] {
     refuse_place(locked, role, device.id.c_str());
   }
-  use_block(std::move(locked), target);
+  use_block(locked, target);
 }
 
 HostMemory use_host_range(const Target& target, const void* memory, std::size_t size,
@@ -136,7 +144,7 @@ HostMemory use_host_range(const Target& target, const void* memory, std::size_t 
     return HostMemory::ordinary;
   }
   HostPages& pages = *locked.block->segment->pages;
-  use_block(std::move(locked), target);
+  use_block(locked, target);
   const bool pinned = attempt(PLUGPU_LOG_WARNING, "pinning memory for a second backend",
                               [&] { pages.pin_for(target.stream.device); });
   return pinned ? HostMemory::pinned : HostMemory::ordinary;
@@ -158,7 +166,7 @@ void use_memory(const Target& target, const void* memory, const char* role) {
   if (pages == nullptr && owner_of(locked).backend != device.backend) {
     refuse_place(locked, role, device.id.c_str());
   }
-  use_block(std::move(locked), target);
+  use_block(locked, target);
   if (pages != nullptr) {
     pages->pin_for(device);
   }

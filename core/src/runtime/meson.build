@@ -1,6 +1,10 @@
 core_sources += files(
   'event.cpp',
   'event_pool.cpp',
+  'stream.cpp',
+)
+
+compact_sources += files(
   'fence.cpp',
   'generator.cpp',
   'generator_format.cpp',
@@ -13,7 +17,6 @@ core_sources += files(
   'reaper.cpp',
   'relay.cpp',
   'retired.cpp',
-  'stream.cpp',
   'stream_capture.cpp',
   'streams.cpp',
   'synchronize.cpp',
