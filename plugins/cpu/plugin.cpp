@@ -18,6 +18,10 @@ struct CpuPlugin : Backend {
   static constexpr std::uint64_t flags = PLUGPU_PLUGIN_HOST_MEMORY | PLUGPU_PLUGIN_SURVIVES_FORK;
   static constexpr std::int32_t dlpack_device_type = 1;  // kDLCPU
 
+  // Without these, the core need not call the plugin at all to guard an only device.
+  void exchange_device() = delete;
+  void restore_device() = delete;
+
   Index start() {
     constexpr NumberSetting devices{.name = "cpu_devices",
                                     .variable = "PLUGPU_CPU_DEVICES",

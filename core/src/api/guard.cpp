@@ -6,6 +6,9 @@
 
 using namespace plugpu::core;
 
+// Entering and exiting are flattened, or g++ outlines their lambdas and passes the captures through
+// the stack, which a guard has no time for.
+//
 // In both guards, a null `current` says that there is nothing to restore.
 namespace {
 
@@ -64,7 +67,8 @@ void restore_stream(plugpu_device device, plugpu_stream stream) noexcept {
 
 }  // namespace
 
-plugpu_status plugpu_device_guard_enter(plugpu_device_guard* guard, plugpu_device device) {
+[[gnu::flatten]] plugpu_status plugpu_device_guard_enter(plugpu_device_guard* guard,
+                                                         plugpu_device device) {
   if (guard != nullptr) {
     guard->current = nullptr;
   }
@@ -75,13 +79,14 @@ plugpu_status plugpu_device_guard_set(plugpu_device_guard* guard, plugpu_device 
   return entry(__func__, [&] { move_to_device(entered(guard), from_handle(device)); });
 }
 
-void plugpu_device_guard_exit(plugpu_device_guard* guard) {
+[[gnu::flatten]] void plugpu_device_guard_exit(plugpu_device_guard* guard) {
   if (guard != nullptr && guard->current != nullptr) {
     leave_device(*guard);
   }
 }
 
-plugpu_status plugpu_stream_guard_enter(plugpu_stream_guard* guard, plugpu_stream stream) {
+[[gnu::flatten]] plugpu_status plugpu_stream_guard_enter(plugpu_stream_guard* guard,
+                                                         plugpu_stream stream) {
   if (guard != nullptr) {
     guard->current = nullptr;
     guard->device.current = nullptr;
@@ -121,7 +126,7 @@ plugpu_status plugpu_stream_guard_set(plugpu_stream_guard* guard, plugpu_stream 
   });
 }
 
-void plugpu_stream_guard_exit(plugpu_stream_guard* guard) {
+[[gnu::flatten]] void plugpu_stream_guard_exit(plugpu_stream_guard* guard) {
   if (guard != nullptr && std::exchange(guard->current, nullptr) != nullptr) {
     restore_stream(guard->device.current, replaced_stream(*guard));
     leave_device(guard->device);

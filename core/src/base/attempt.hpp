@@ -9,7 +9,8 @@ namespace plugpu::core {
 
 // Runs a step whose failure has nobody to go to, as in a destructor, and logs that failure.
 template <typename Step>
-bool attempt(plugpu_log_level level, const char* what, Step step) noexcept {
+[[gnu::always_inline]] inline bool attempt(plugpu_log_level level, const char* what,
+                                           Step step) noexcept {
   try {
     step();
     return true;

@@ -23,7 +23,8 @@ struct AllSegments {
 void Stretch::count(const Segment& segment, int change) noexcept {
   const std::uintptr_t first = segment.base / size;
   const std::uintptr_t last = (segment.base + segment.size - 1) / size;
-  for (std::uintptr_t index = first; index <= last && index - first < all_stretches.size(); ++index) {
+  for (std::uintptr_t index = first; index <= last && index - first < all_stretches.size();
+       ++index) {
     of(index * size).segments_.fetch_add(change, std::memory_order_relaxed);
   }
 }

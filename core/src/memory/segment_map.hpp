@@ -68,7 +68,8 @@ inline Stretch& Stretch::of(std::uintptr_t address) noexcept {
 }
 
 // Empty if the segment has moved on or gone since it was found.
-[[gnu::always_inline]] inline LockedBlock try_lock_block(Segment& segment, std::uintptr_t address) noexcept {
+[[gnu::always_inline]] inline LockedBlock try_lock_block(Segment& segment,
+                                                         std::uintptr_t address) noexcept {
   Arena* arena = segment.arena.load(std::memory_order_acquire);
   if (arena == nullptr) [[unlikely]] {
     return {};

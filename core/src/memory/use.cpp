@@ -22,7 +22,8 @@ const Device& owner_of(const LockedBlock& locked) {
        expected);
 }
 
-[[gnu::always_inline]] inline LockedBlock locate_range(const void* memory, std::size_t size, const char* role) {
+[[gnu::always_inline]] inline LockedBlock locate_range(const void* memory, std::size_t size,
+                                                       const char* role) {
   if (memory == nullptr) [[unlikely]] {
     fail(PLUGPU_INVALID_ARGUMENT, "{} is null", role);
   }
@@ -36,7 +37,8 @@ const Device& owner_of(const LockedBlock& locked) {
   return locked;
 }
 
-[[gnu::always_inline]] inline LockedBlock locate_on_host(const void* memory, std::size_t size, const char* role) {
+[[gnu::always_inline]] inline LockedBlock locate_on_host(const void* memory, std::size_t size,
+                                                         const char* role) {
   LockedBlock locked = locate_range(memory, size, role);
   if (locked && !is_pinned(locked) && !owner_of(locked).backend->has(PLUGPU_PLUGIN_HOST_MEMORY)) {
     refuse_place(locked, role, "the host");

@@ -41,14 +41,15 @@ inline void set_device(const Device& device) {
   if (!needs_switching(backend) || !is_running(switched_to)) {
     return;
   }
-  attempt(PLUGPU_LOG_WARNING, "restoring the current device", [&] {
-    if (backend.table.restore_device != nullptr) {
-      call(backend, "restore_device", backend.table.restore_device, token);
-    } else {
-      // The scope may have switched devices itself, and setting costs no more than asking.
-      set_device(reported_device(backend, static_cast<std::int32_t>(token)));
-    }
-  });
+  attempt(
+      PLUGPU_LOG_WARNING, "restoring the current device", [&]() __attribute__((always_inline)) {
+        if (backend.table.restore_device != nullptr) {
+          call(backend, "restore_device", backend.table.restore_device, token);
+        } else {
+          // The scope may have switched devices itself, and setting costs no more than asking.
+          set_device(reported_device(backend, static_cast<std::int32_t>(token)));
+        }
+      });
 }
 
 }  // namespace plugpu::core
