@@ -13,11 +13,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Entries have fixed signatures. NOLINTBEGIN(misc-unused-parameters) */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 enum { DEVICE_COUNT = 2, ALIGNMENT = 256 };
 
-static const plugpu_host* host;
+static const plugpu_host* core;
 
 /* Each thread has its own. With a real driver, ask the driver and keep no copy. */
 static __thread int32_t current_device;
@@ -29,7 +30,7 @@ static plugpu_status fail(plugpu_error* error, plugpu_status status, const char*
 
 static plugpu_memory_info host_memory(void) {
   plugpu_memory_info memory = {.struct_size = sizeof memory};
-  host->memory_info(&memory);
+  core->memory_info(&memory);
   return memory;
 }
 
@@ -56,7 +57,7 @@ static plugpu_status device_info(plugpu_instance* self, int32_t device, plugpu_d
 
 static plugpu_status memory_info(plugpu_instance* self, int32_t device, uint32_t flags,
                                  plugpu_memory_info* info, plugpu_error* error) {
-  host->memory_info(info);
+  core->memory_info(info);
   return PLUGPU_OK;
 }
 
@@ -136,6 +137,8 @@ static plugpu_status copy(plugpu_instance* self, int32_t device, plugpu_native_s
   return PLUGPU_OK;
 }
 
+/* NOLINTEND(misc-unused-parameters) */
+
 /* The table */
 
 static const plugpu_plugin minimal = {
@@ -166,12 +169,12 @@ static const plugpu_plugin minimal = {
     .copy = copy,
 };
 
-plugpu_status plugpu_plugin_entry(const plugpu_host* core, const plugpu_plugin** table,
+plugpu_status plugpu_plugin_entry(const plugpu_host* host, const plugpu_plugin** table,
                                   plugpu_error* error) {
-  if (core->abi_major != PLUGPU_ABI_MAJOR) {
+  if (host->abi_major != PLUGPU_ABI_MAJOR) {
     return fail(error, PLUGPU_BAD_PLUGIN, "the plugin was built for another major version");
   }
-  host = core;
+  core = host;
   *table = &minimal;
   return PLUGPU_OK;
 }

@@ -33,6 +33,7 @@ static const void* resized(const void* table, size_t known_size, size_t size) {
   return first;
 }
 
+/* NOLINTBEGIN(misc-unused-parameters) */
 static plugpu_status check_stream(plugpu_instance* self, int32_t device,
                                   plugpu_native_stream* stream, int32_t* priority,
                                   plugpu_error* error) {
@@ -56,13 +57,15 @@ static const void* extension(plugpu_instance* self, const char* name) {
   return strcmp(name, PLUGPU_EXT_FILL) == 0 ? fill_table : NULL;
 }
 
+/* NOLINTEND(misc-unused-parameters) */
+
 __attribute__((visibility("default"))) plugpu_status plugpu_plugin_entry(
-    const plugpu_host* core, const plugpu_plugin** table, plugpu_error* error) {
-  const char* age = core->setting("resized_age");
+    const plugpu_host* host, const plugpu_plugin** table, plugpu_error* error) {
+  const char* age = host->setting("resized_age");
   plugpu_plugin base = minimal;
   base.name = "resized";
   base.extension = extension;
-  host = core;
+  core = host;
   if (age == NULL) {
     return fail(error, PLUGPU_INIT_FAILED, "PLUGPU_RESIZED_AGE is not set");
   }
