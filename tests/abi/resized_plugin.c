@@ -2,8 +2,8 @@
  * "newer" or "next_major". */
 #define _DEFAULT_SOURCE
 
-#define plugpu_plugin_entry minimal_entry
-#include "minimal.c" /* NOLINT(bugprone-suspicious-include) */
+#define plugpu_plugin_entry minimal_entry /* NOLINT(readability-identifier-naming) */
+#include "minimal.c"                      /* NOLINT(bugprone-suspicious-include) */
 #undef plugpu_plugin_entry
 
 #include <plugpu/abi/ext/fill.h>
