@@ -74,6 +74,14 @@ class OnTheCpu(ExampleCase):
         self.assertEqual(result.returncode, 1)
         self.assertIn("1 of 2 devices agree", result.stdout)
 
+    def test_agree_names_a_device_whose_bits_differ(self) -> None:
+        result = self.attempt(
+            self.example("agree"), PLUGPU_BACKENDS="cpu,wrong", PLUGPU_WRONG_FAULT="wrong_bits",
+            PLUGPU_PLUGIN_PATH=Path(self.built("WRONG_PLUGIN")).parent,
+        )
+        self.assertEqual(result.returncode, 1)
+        self.assertRegex(result.stdout, r"cpu:0 .* same .*\nwrong:0 .* DIFFERENT ")
+
     def test_agree_fails_without_a_device(self) -> None:
         result = self.attempt(self.example("agree"), PLUGPU_BACKENDS="nobody")
         self.assertEqual(result.returncode, 1)

@@ -22,8 +22,9 @@ test(
     'FAKE_PLUGIN_FOLDER': fake_plugin_folder,
     'JAVA_PROBE': meson.project_source_root() / 'examples/runtimes/DeviceProbe.java',
     'JNA_JAR': can_run_java ? jna_jar : '',
+    'WRONG_PLUGIN': wrong_plugin.full_path(),
   },
-  depends: [example_targets, fake_plugin, plugpu_command, staged, stand_in_targets],
+  depends: [example_targets, fake_plugin, plugpu_command, staged, stand_in_targets, wrong_plugin],
   protocol: 'tap',
   timeout: 900,
 )
