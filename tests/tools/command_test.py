@@ -18,9 +18,9 @@ PROGRESS = r"\[[#.]{20}\] \d+/\d+"
 class Conduct(CommandCase):
     def test_each_help_has_examples_and_only_options_that_the_man_page_has(self) -> None:
         page = Path(self.built("MAN_PAGE")).read_text().replace("\\-", "-")
-        for command in ([], *([name] for name in COMMANDS)):
-            text = self.plugpu(*command, "--help").stdout
-            self.assertIn(f"Examples:\n  plugpu {''.join(command)}", text)
+        for command in ("", *COMMANDS):
+            text = self.plugpu(*command.split(), "--help").stdout
+            self.assertIn(f"Examples:\n  plugpu {command}", text)
             self.assertLessEqual(max(map(len, text.splitlines())), 80)
             for option in re.findall(r"--[a-z]+", text):
                 self.assertIn(option, page)
@@ -190,5 +190,7 @@ class Bench(CommandCase):
 
 
 if __name__ == "__main__":
-    tap.main(Conduct, Devices, Doctor, Bench,
-             check_cases.Reports, check_cases.Isolation, check_cases.WithoutGates, check_cases.Files)
+    tap.main(
+        Conduct, Devices, Doctor, Bench,
+        check_cases.Reports, check_cases.Isolation, check_cases.WithoutGates, check_cases.Files,
+    )
