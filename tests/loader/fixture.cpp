@@ -87,7 +87,9 @@ const std::string& plugin_folder() {
 }
 
 std::string install_plugin(const std::string& stem, const std::string& folder) {
-  return write_file(folder + "/plugpu-" + stem + ".so", read_file(built("TEST_QUIRKY_PLUGIN")));
+  const std::string bytes = read_file(built("TEST_QUIRKY_PLUGIN"));
+  REQUIRE_FALSE(bytes.empty());  // Or a case would wait for a plugin that never runs.
+  return write_file(folder + "/plugpu-" + stem + ".so", bytes);
 }
 
 std::size_t times_opened(const std::string& plugin) {
