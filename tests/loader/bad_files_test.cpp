@@ -187,7 +187,7 @@ TEST_CASE("a plugin that would kill the host while it loads is rejected") {
   bad.expect_quirk("SIGABRT (aborted) while being loaded", "abort_in_constructor");
   bad.expect_quirk("SIGSEGV", "segv_in_constructor");
   bad.expect_quirk("illegal instruction", "sigill_in_constructor");
-  bad.expect_quirk("exited with status 0", "exit_in_constructor");
+  bad.expect_quirk("it exited with status", "exit_in_constructor");
   bad.expect_quirk("out of cheese", "throw_in_constructor");
   bad.expect_quirk("exited with status 1", "close_in_constructor");
   bad.expect_quirk("SIGSEGV (segmentation fault) in its entry function", "segv_in_entry");

@@ -92,7 +92,7 @@ class DoctorReport {
 
 #define CHECK_SAYS(text, part)                 \
   do {                                         \
-    const std::string said(text);              \
+    const std::string& said = text;            \
     INFO(said);                                \
     CHECK(plugpu::test::contains(said, part)); \
   } while (false)

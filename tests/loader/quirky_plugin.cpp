@@ -28,7 +28,7 @@ namespace {
 
 constexpr const char* hostile_text = "\x1b[2J\"\n\xff";
 
-const plugpu_host* host;
+const plugpu_host* core;
 std::array<char, 256> name;
 std::array<char, 256> quirk;
 thread_local std::int32_t current_device = 0;
@@ -36,7 +36,7 @@ thread_local std::int32_t current_device = 0;
 struct LongerTable {
   plugpu_plugin known;
   std::array<std::uintptr_t, 16> later;
-} table;
+} longer;
 
 bool has_quirk(const std::string& wanted) {
   return wanted == quirk.data();
@@ -77,7 +77,7 @@ void fail_as_told(const std::string& place) {
 
 [[gnu::constructor]] void construct() {
   Dl_info self{};
-  dladdr(&table, &self);
+  dladdr(&longer, &self);
   std::sscanf(std::strstr(std::strrchr(self.dli_fname, '/'), "plugpu-"),
               "plugpu-%255[^-.]-%255[^.]", name.data(), quirk.data());
   const int marks = open((std::string(self.dli_fname) + ".opened").c_str(),
@@ -88,7 +88,7 @@ void fail_as_told(const std::string& place) {
 }
 
 const char* own_setting(const char* suffix) {
-  return host->setting((name.data() + std::string(suffix)).c_str());
+  return core->setting((name.data() + std::string(suffix)).c_str());
 }
 
 std::int32_t own_number(const char* suffix, std::int32_t usual) {
@@ -97,7 +97,7 @@ std::int32_t own_number(const char* suffix, std::int32_t usual) {
 }
 
 void announce(const std::string& step) {
-  host->log(PLUGPU_LOG_INFO, (name.data() + (" " + step)).c_str());
+  core->log(PLUGPU_LOG_INFO, (name.data() + (" " + step)).c_str());
 }
 
 // The probe has no core to call.
@@ -224,9 +224,9 @@ void bend_table(plugpu_plugin& t) {
   } else if (has_quirk("older")) {
     t.struct_size = offsetof(plugpu_plugin, seed);
   } else if (has_quirk("newer")) {
-    t.struct_size = sizeof table;
+    t.struct_size = sizeof longer;
     t.abi_minor = PLUGPU_ABI_MINOR + 9;
-    table.later.fill(1);
+    longer.later.fill(1);
   } else if (has_quirk("null_entry")) {
     t.stream_wait = nullptr;
   } else if (has_quirk("half_pair")) {
@@ -242,9 +242,9 @@ void bend_table(plugpu_plugin& t) {
 
 }  // namespace
 
-plugpu_status plugpu_plugin_entry(const plugpu_host* given, const plugpu_plugin** result,
+plugpu_status plugpu_plugin_entry(const plugpu_host* host, const plugpu_plugin** table,
                                   plugpu_error* error) {
-  host = given;
+  core = host;
   announce("entry");
   fail_as_told("entry");
   if (has_quirk("calls_back")) {
@@ -256,8 +256,8 @@ plugpu_status plugpu_plugin_entry(const plugpu_host* given, const plugpu_plugin*
     std::memcpy(error->message, "no licence", std::strlen("no licence"));
     return PLUGPU_INIT_FAILED;
   }
-  fill_table(table.known);
-  bend_table(table.known);
-  *result = has_quirk("null_table") ? nullptr : &table.known;
+  fill_table(longer.known);
+  bend_table(longer.known);
+  *table = has_quirk("null_table") ? nullptr : &longer.known;
   return PLUGPU_OK;
 }
