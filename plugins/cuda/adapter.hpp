@@ -26,7 +26,6 @@ class Cuda {
 
   static constexpr const char* name = "cuda";
   static constexpr std::int32_t dlpack_device_type = 2;
-  static constexpr bool stream_destroy_blocks = false;
   static constexpr bool built_in_is_source = false;
   static constexpr const gpu::CompilerSpec& compiler_spec = nvrtc;
   static constexpr const gpu::LibrarySpecs& library_specs = libraries;

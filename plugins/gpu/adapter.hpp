@@ -39,7 +39,6 @@ concept Adapter = requires(std::int32_t device, Context context, typename V::Res
   V::attributes;
   { V::name } -> std::convertible_to<const char*>;
   { V::dlpack_device_type } -> std::convertible_to<std::int32_t>;
-  { V::stream_destroy_blocks } -> std::convertible_to<bool>;
   { V::library_specs } -> std::convertible_to<LibrarySpecs>;
   { V::compiler_spec } -> std::convertible_to<CompilerSpec>;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -17,26 +18,24 @@ class Streams {
     if (V::is_active(device)) {
       const OnDeviceBesideCaptures<V> scope(device);
       check<V>(V::calls.synchronize());
-      destroy_idle_streams(device);
+      destroy_idle_streams(device, SIZE_MAX);
     }
   }
 
   static plugpu_native_stream stream_create(std::int32_t device, std::int32_t priority) {
     const OnDeviceBesideCaptures<V> scope(device);
-    destroy_idle_streams(device);
+    destroy_idle_streams(device, few_streams);
     typename V::Stream stream = nullptr;
     check<V>(V::calls.stream_create(&stream, V::flags.non_blocking_stream, -priority));
     return stream;
   }
 
+  // HIP's destroy waits for the stream's work, and so does CUDA's under compute-sanitizer. A busy
+  // stream is therefore destroyed by a later call that finds it idle.
   static void stream_destroy(std::int32_t device, plugpu_native_stream stream) {
     const OnDeviceBesideCaptures<V> scope(device);
-    if constexpr (V::stream_destroy_blocks) {
-      retire(device, stream);
-      destroy_idle_streams(device);
-    } else {
-      check<V>(V::calls.stream_destroy(Native{stream}));
-    }
+    destroy_idle_streams(device, few_streams);
+    destroy_or_retire(device, stream);
   }
 
   static std::int32_t stream_query(std::int32_t device, plugpu_native_stream stream) {
@@ -99,46 +98,42 @@ class Streams {
     void* user;
   };
 
-  // Destroyed streams that still had work, where the vendor's destroy would wait for it.
   struct Retired {
     std::mutex mutex;
-    std::vector<plugpu_native_stream> streams;
+    std::deque<plugpu_native_stream> streams;
   };
+
+  // Looking at every retired stream each time would make a burst of them quadratic.
+  static constexpr std::size_t few_streams = 4;
 
   static void run_host_call(typename V::Stream /*stream*/, typename V::Result result, void* call) {
     const std::unique_ptr<HostCall> owned(static_cast<HostCall*>(call));
     owned->function(owned->user, status_of(result));
   }
 
-  static void retire(std::int32_t device, plugpu_native_stream stream) {
+  static void destroy_or_retire(std::int32_t device, plugpu_native_stream stream) {
+    const auto state = V::calls.stream_query(Native{stream});
+    if (succeeded<V>(state) || state != code::not_ready) {
+      succeeded<V>(V::calls.stream_destroy(Native{stream}));
+      return;
+    }
     Retired& retired = retired_[device];
     const std::lock_guard lock(retired.mutex);
     retired.streams.push_back(stream);
   }
 
-  static void destroy_idle_streams([[maybe_unused]] std::int32_t device) {
-    if constexpr (V::stream_destroy_blocks) {
-      std::vector<plugpu_native_stream> streams;
-      {
-        Retired& retired = retired_[device];
-        const std::lock_guard lock(retired.mutex);
-        streams.swap(retired.streams);
-      }
-      for (plugpu_native_stream stream : streams) {
-        if (!destroy_if_idle(stream)) {
-          retire(device, stream);
-        }
+  static void destroy_idle_streams(std::int32_t device, std::size_t limit) {
+    std::vector<plugpu_native_stream> oldest;
+    {
+      Retired& retired = retired_[device];
+      const std::lock_guard lock(retired.mutex);
+      for (; oldest.size() < limit && !retired.streams.empty(); retired.streams.pop_front()) {
+        oldest.push_back(retired.streams.front());
       }
     }
-  }
-
-  static bool destroy_if_idle(plugpu_native_stream stream) {
-    const auto state = V::calls.stream_query(Native{stream});
-    if (!succeeded<V>(state) && state == code::not_ready) {
-      return false;
+    for (plugpu_native_stream stream : oldest) {
+      destroy_or_retire(device, stream);
     }
-    succeeded<V>(V::calls.stream_destroy(Native{stream}));
-    return true;
   }
 
   static inline constinit PerDevice<V, Retired> retired_;

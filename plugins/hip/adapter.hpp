@@ -25,7 +25,6 @@ class Hip {
 
   static constexpr const char* name = "hip";
   static constexpr std::int32_t dlpack_device_type = 10;
-  static constexpr bool stream_destroy_blocks = true;
   static constexpr bool built_in_is_source = true;
   static constexpr const gpu::CompilerSpec& compiler_spec = hiprtc;
   static constexpr const gpu::LibrarySpecs& library_specs = libraries;
