@@ -2,10 +2,9 @@ headers_dep = declare_dependency(include_directories: include_directories('inclu
 core_include = include_directories('src')
 core_build_dir = meson.current_build_dir()
 
-# What runs in nanoseconds goes in core_sources. What spends its time in a driver or the kernel goes
-# in compact_sources, and is optimized for size.
-core_sources = []
-compact_sources = []
+fast_sources = []  # What runs in nanoseconds.
+compact_sources = []  # What spends its time in a driver or the kernel: optimized for size.
+trial_sources = []  # Likewise, and shared with plugpu-probe.
 subdir('src/base')
 subdir('src/platform')
 subdir('src/loader')
@@ -14,20 +13,38 @@ subdir('src/memory')
 subdir('src/interop')
 subdir('src/api')
 
+# A section for each function lets the linker drop those that were inlined into all their callers.
+core_args = cxx.get_supported_arguments('-ffunction-sections', '-fdata-sections', '-fno-plt')
+
+cold_library = {
+  'cpp_args': core_args,
+  'include_directories': core_include,
+  'dependencies': [headers_dep, fmt_dep, threads_dep, dl_dep],
+  'gnu_symbol_visibility': 'inlineshidden',
+  'pic': true,
+  'override_options': get_option('optimization') in ['2', '3'] ? ['optimization=s'] : [],
+}
 compact_library = static_library('compact', compact_sources, kwargs: cold_library)
+trial_library = static_library('trial', trial_sources, kwargs: cold_library)
 
 core_exports = meson.current_source_dir() / 'exports.map'
 libplugpu = shared_library(
   'plugpu',
-  core_sources,
-  link_whole: [compact_library, setup_library, trial_library],
+  fast_sources,
+  cpp_args: core_args,
+  link_whole: [compact_library, trial_library],
   include_directories: core_include,
   dependencies: [headers_dep, fmt_dep, threads_dep, dl_dep],
   gnu_symbol_visibility: 'inlineshidden',
   # The core has no loops worth unrolling, so level 3 would only make it larger.
   override_options: get_option('optimization') == '3' ? ['optimization=2'] : [],
   # nodelete: our threads and exit handlers must outlive a host module that is closed.
-  link_args: ['-Wl,--version-script=' + core_exports, '-Wl,-z,nodelete', no_undefined],
+  link_args: [
+    '-Wl,--version-script=' + core_exports,
+    '-Wl,-z,nodelete',
+    '-Wl,--gc-sections',
+    no_undefined,
+  ],
   link_depends: core_exports,
   version: meson.project_version(),
   soversion: 1,

@@ -1,20 +1,23 @@
-core_sources += files(
+fast_sources += files(
   'array.cpp',
-  'backend.cpp',
-  'device.cpp',
-  'error.cpp',
   'event.cpp',
   'guard.cpp',
   'kernel.cpp',
   'memory.cpp',
   'stream.cpp',
-  'version.cpp',
 )
 
 compact_sources += files(
+  'backend.cpp',
+  'device.cpp',
   'dlpack.cpp',
+  'doctor.cpp',
+  'error.cpp',
   'graph.cpp',
   'library.cpp',
   'options.cpp',
   'random.cpp',
+  'selection.cpp',
+  'settings.cpp',
+  'version.cpp',
 )

@@ -51,18 +51,20 @@ class Backoff {
   unsigned rounds_ = 0;
 };
 
+template <typename T, typename... Args>
+[[gnu::cold, gnu::noinline]] T& make_and_publish(std::atomic<T*>& slot, Args&... arguments) {
+  T* found = nullptr;
+  T* made = new T(arguments...);
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks)
+  return slot.compare_exchange_strong(found, made, std::memory_order_acq_rel) ? *made : *found;
+}
+
 // What `slot` points to, made on first use and never destroyed. Threads that race each make one and
 // all but one are abandoned, since a Lock inside it must live on. So making it must be cheap.
 template <typename T, typename... Args>
 T& made_once(std::atomic<T*>& slot, Args&... arguments) {
   T* found = slot.load(std::memory_order_acquire);
-  if (found == nullptr) [[unlikely]] {
-    T* made = new T(arguments...);
-    if (slot.compare_exchange_strong(found, made, std::memory_order_acq_rel)) {
-      found = made;
-    }
-  }
-  return *found;  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
+  return found != nullptr ? *found : make_and_publish(slot, arguments...);
 }
 
 template <typename T>

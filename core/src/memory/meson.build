@@ -1,9 +1,8 @@
-core_sources += files(
+fast_sources += files(
   'allocator.cpp',
   'arena.cpp',
   'copy.cpp',
   'draw.cpp',
-  'hold.cpp',
   'launch.cpp',
   'segment_map.cpp',
   'use.cpp',
@@ -13,6 +12,7 @@ compact_sources += files(
   'bridge.cpp',
   'fill.cpp',
   'gemm.cpp',
+  'hold.cpp',
   'lane.cpp',
   'pool.cpp',
   'pool_growth.cpp',

@@ -1,8 +1,4 @@
-core_sources += files(
-  'event.cpp',
-  'event_pool.cpp',
-  'stream.cpp',
-)
+fast_sources += files('event.cpp', 'event_pool.cpp', 'stream.cpp')
 
 compact_sources += files(
   'fence.cpp',

@@ -76,6 +76,12 @@ std::int32_t clamped_priority(const Device& device, std::int32_t priority) {
 DeviceState::DeviceState(Device& device)
     : default_stream(list_stream(device, *this, nullptr, 0, Stream::Kind::permanent).handle) {}
 
+plugpu_stream& CurrentStreams::make_slot(const Device& device) {
+  std::vector<plugpu_stream>& slots = ThreadOwned<CurrentStreams>::get().slots_;
+  slots.resize(device.ordinal + std::size_t{1});
+  return slots.back();
+}
+
 Stream& create_stream(Device& device, std::int32_t priority, Stream::Kind kind) {
   const plugpu_plugin& table = device.backend->table;
   DeviceState& state = state_of(device);

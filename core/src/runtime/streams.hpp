@@ -27,11 +27,8 @@ std::vector<std::shared_ptr<Stream>> exposed_streams(const Device& device);
 class CurrentStreams {
  public:
   static plugpu_stream& slot(const Device& device) {
-    std::vector<plugpu_stream>& slots = ThreadOwned<CurrentStreams>::get().slots_;
-    if (device.ordinal >= slots.size()) [[unlikely]] {
-      slots.resize(device.ordinal + std::size_t{1});
-    }
-    return slots[device.ordinal];
+    plugpu_stream* found = find_slot(device);
+    return found != nullptr ? *found : make_slot(device);
   }
 
   // Null if slot() would have to make it.
@@ -48,6 +45,8 @@ class CurrentStreams {
   }
 
  private:
+  [[gnu::cold]] static plugpu_stream& make_slot(const Device& device);
+
   std::vector<plugpu_stream> slots_;
 };
 
