@@ -4,7 +4,14 @@ project(
   'cpp',
   version: '1.0.0',
   meson_version: '>=1.0.1',
-  default_options: ['c_std=c99', 'cpp_std=c++20', 'warning_level=2', 'buildtype=release'],
+  default_options: [
+    'c_std=c99',
+    'cpp_std=c++20',
+    'warning_level=2',
+    'buildtype=release',
+    # Otherwise newer versions of Meson turn on the standard library's assertions, which abort.
+    'b_ndebug=if-release',
+  ],
 )
 
 cxx = meson.get_compiler('cpp')
