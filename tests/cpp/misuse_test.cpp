@@ -78,6 +78,18 @@ static_assert(!std::is_default_constructible_v<DeviceGuard>);
 static_assert(!std::is_default_constructible_v<StreamGuard>);
 static_assert(!std::is_default_constructible_v<MultiStreamGuard>);
 
+// The stream of `StreamGuard guard(Stream::adopt(...))` would be gone by the next statement.
+template <class Guard, class Target>
+concept Guards = std::is_constructible_v<Guard, Target>;
+template <class Guard, class Target>
+concept MovesTo = requires(Guard& guard) { guard.set(std::declval<Target>()); };
+template <class Guard>
+constexpr bool refuses_temporary_stream =
+    Guards<Guard, Stream&> && Guards<Guard, StreamView> && !Guards<Guard, Stream> &&
+    MovesTo<Guard, Stream&> && MovesTo<Guard, StreamView> && !MovesTo<Guard, Stream>;
+static_assert(refuses_temporary_stream<StreamGuard>);
+static_assert(refuses_temporary_stream<OptionalStreamGuard>);
+
 struct Stateless {
   void operator()(LogLevel /*level*/, const char* /*message*/) const {}
 };
