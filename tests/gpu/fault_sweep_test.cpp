@@ -17,8 +17,8 @@ const std::string past_the_last_call = "no such call";
 // What trim cannot give back. Events are pooled for good, in a number that depends on timing.
 std::vector<int> leftovers(const Driver& driver) {
   std::vector<int> counts;
-  for (const int index : {0, 1}) {
-    driver.device(index).trim();
+  for (const Device device : devices()) {
+    device.trim();
   }
   for (const int index : {0, 1}) {
     const standin::Census census = driver->census(index);
@@ -69,8 +69,8 @@ std::string trouble_with(const Driver& driver, Job job, std::uint64_t nth,
   }
   trouble += driver.thread_state() == state ? "" : " changed the current device;";
   // A stream keeps a failure for its next synchronize.
-  for (const int index : {0, 1}) {
-    static_cast<void>(error_of([&] { driver.device(index).synchronize(); }));
+  for (const Device device : devices()) {
+    static_cast<void>(error_of([&] { device.synchronize(); }));
   }
   const Error again = error_of([&] { right = job(driver); });
   trouble += right && again.status() == Status::ok
