@@ -24,14 +24,25 @@ cold_library = {
   'pic': true,
   'override_options': get_option('optimization') in ['2', '3'] ? ['optimization=s'] : [],
 }
-compact_library = static_library('compact', compact_sources, kwargs: cold_library)
+
+# Most of its functions have one caller, which only link-time optimization can know.
+whole_program = []
+if cxx.get_id() == 'gcc' and get_option('optimization') in ['2', '3']
+  whole_program = ['-flto', '-flto-partition=one'] + cxx.get_supported_arguments('-Oz')
+endif
+compact_library = static_library(
+  'compact',
+  compact_sources,
+  kwargs: cold_library + {'cpp_args': core_args + whole_program},
+)
 trial_library = static_library('trial', trial_sources, kwargs: cold_library)
 
 core_exports = meson.current_source_dir() / 'exports.map'
 libplugpu = shared_library(
   'plugpu',
   fast_sources,
-  cpp_args: core_args,
+  # Moving a function's error paths into a second function costs it a second unwind table.
+  cpp_args: core_args + cxx.get_supported_arguments('-fno-reorder-blocks-and-partition'),
   link_whole: [compact_library, trial_library],
   include_directories: core_include,
   dependencies: [headers_dep, fmt_dep, threads_dep, dl_dep],
@@ -44,6 +55,7 @@ libplugpu = shared_library(
     '-Wl,-z,nodelete',
     '-Wl,--gc-sections',
     no_undefined,
+    whole_program,
   ],
   link_depends: core_exports,
   version: meson.project_version(),

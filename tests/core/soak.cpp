@@ -4,6 +4,7 @@
 // wrong data, or if the memory of the host or of a device is higher at the end than a third of the
 // way in.
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -84,18 +85,27 @@ struct Soak {
     } while (std::chrono::steady_clock::now() < end);
   }
 
-  // In MiB: the process's resident memory, then what is reserved on each device and pinned for it.
+  // In MiB: the process's heap and resident memory, and for each device what plugpu has reserved
+  // and what a GPU's driver counts as used. Other processes on that GPU spoil the last.
   std::vector<double> usage() const {
+    std::vector<double> figures;
+    const auto add = [&](const std::string& name, std::size_t bytes) {
+      figures.push_back(static_cast<double>(bytes) / mib);
+      std::printf(", %s %.1f", name.c_str(), figures.back());
+    };
+    std::printf("%llu steps", static_cast<unsigned long long>(steps));
+    malloc_trim(0);
+    add("heap", mallinfo2().uordblks);
     std::size_t pages = 0;
     std::ifstream("/proc/self/statm") >> pages >> pages;
-    std::vector figures{static_cast<double>(pages * sysconf(_SC_PAGESIZE)) / mib};
-    std::printf("%9llu steps: resident %.0f MiB", static_cast<unsigned long long>(steps),
-                figures.front());
+    add("resident", pages * sysconf(_SC_PAGESIZE));
     for (const Device device : all) {
-      const auto reserved = device.memory_stats().reserved_bytes;
-      const auto pinned = device.pinned_memory_stats().reserved_bytes;
-      figures.push_back(static_cast<double>(reserved + pinned) / mib);
-      std::printf(", %s %.0f MiB", device.to_string().c_str(), figures.back());
+      add(device.to_string() + " reserved",
+          device.memory_stats().reserved_bytes + device.pinned_memory_stats().reserved_bytes);
+      if (device.backend().is_accelerator()) {
+        const MemoryInfo info = device.memory_info();
+        add("used", info.total - info.free);
+      }
     }
     std::printf("\n");
     std::fflush(stdout);

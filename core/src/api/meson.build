@@ -15,6 +15,8 @@ compact_sources += files(
   'error.cpp',
   'graph.cpp',
   'library.cpp',
+  'memory_cache.cpp',
+  'module.cpp',
   'options.cpp',
   'random.cpp',
   'selection.cpp',

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "api/entry.hpp"
 #include "memory/copy.hpp"
 #include "runtime/event.hpp"
@@ -19,6 +21,11 @@ inline Event& from_handle(plugpu_event handle) {
   Event& event = EventTable::at(handle);
   running(*event.device->backend);
   return event;
+}
+
+template <typename T>
+std::span<const T> array_argument(const T* first, size_t count, const char* name) {
+  return {count != 0 ? &required(first, name) : nullptr, count};
 }
 
 inline Place place_of(plugpu_device device, const void* memory) {

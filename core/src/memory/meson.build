@@ -2,7 +2,6 @@ fast_sources += files(
   'allocator.cpp',
   'arena.cpp',
   'copy.cpp',
-  'draw.cpp',
   'launch.cpp',
   'segment_map.cpp',
   'use.cpp',
@@ -10,6 +9,7 @@ fast_sources += files(
 
 compact_sources += files(
   'bridge.cpp',
+  'draw.cpp',
   'fill.cpp',
   'gemm.cpp',
   'hold.cpp',
