@@ -1,6 +1,9 @@
 # By name, for the tests.
 examples = {}
 
+# Their time is spent in the library, so optimizing them would only slow the build.
+example_options = ['optimization=0']
+
 foreach source : [
   'agree.cpp',
   'kernel_graph.cpp',
@@ -10,7 +13,9 @@ foreach source : [
   'tour.cpp',
 ]
   name = import('fs').stem(source)
-  examples += {name: executable(name, source, dependencies: plugpu_dep)}
+  examples += {
+    name: executable(name, source, dependencies: plugpu_dep, override_options: example_options),
+  }
 endforeach
 
 examples += {

@@ -30,7 +30,8 @@ std::string in_mebibytes(std::uint64_t bytes) {
 
 // Pages that were never touched still count as free, so what we hold is checked as well.
 void check_room(std::uint64_t size) {
-  if (size < bytes_between_checks && (bytes_unchecked += size) < bytes_between_checks) {
+  if (size < bytes_between_checks &&
+      bytes_unchecked.fetch_add(size) + size < bytes_between_checks) {
     return;
   }
   const plugpu_memory_info host = host_memory();

@@ -78,7 +78,7 @@ class Graphs {
     void* user;
   };
 
-  static constexpr typename V::CaptureStatus not_capturing{};
+  static constexpr auto not_capturing = typename V::CaptureStatus{};
 
   static void run_release(void* release) {
     const std::unique_ptr<Release> owned(static_cast<Release*>(release));

@@ -26,6 +26,9 @@ FLAGS_WITH_VALUE = ("-isystem", "-include")
 ANALYZED = ("core", "plugins", "tools")
 ANALYZER_BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=10000"]
 
+# These define a vendor's functions, with our own names for the parameters.
+STAND_INS = Path("tests/stand_ins")
+
 
 @dataclass
 class Unit:
@@ -76,7 +79,7 @@ def make_generated_headers(build: Path, units: list[Unit]) -> None:
         return
     ninja = ["ninja", "-C", str(build)]
     inputs = subprocess.check_output([*ninja, "-t", "query", *objects], text=True)
-    headers = re.findall(r"^ +\|\| (.*\.(?:h|hpp|inc))$", inputs, re.MULTILINE)
+    headers = re.findall(r"^ +\|\|? (.*\.(?:h|hpp|inc))$", inputs, re.MULTILINE)
     if headers:
         subprocess.run([*ninja, *sorted(set(headers))], check=True, stdout=subprocess.DEVNULL)
 
@@ -91,8 +94,10 @@ def check(build: Path, unit: Unit) -> bool:
             joined.write(f'#include "{source}"  // NOLINT(bugprone-suspicious-include)\n')
         joined.flush()
         command = ["clang-tidy-16", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
-        if first.parts[0] not in ANALYZED:
-            command.append("--checks=-clang-analyzer-*")
+        left_out = [] if first.parts[0] in ANALYZED else ["-clang-analyzer-*"]
+        if first.is_relative_to(STAND_INS):
+            left_out.append("-readability-inconsistent-declaration-parameter-name")
+        command.append(f"--checks={','.join(left_out)}")
         command += [joined.name, "--", "-w", *ANALYZER_BUDGET, *unit.flags]
         result = subprocess.run(command, cwd=build, capture_output=True, text=True)
     missing = re.search(r"error: ('.*') file not found", result.stdout)

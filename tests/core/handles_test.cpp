@@ -72,7 +72,7 @@ TEST_CASE("pooled streams come in turn, by priority, and cannot be destroyed") {
   CHECK(seen.size() == 32);
   const StreamView urgent = device.pooled_stream(99);
   CHECK(urgent.priority() == device.info().highest_priority);
-  CHECK(seen.count(urgent.handle()) == 0);
+  CHECK(!seen.contains(urgent.handle()));
   CHECK(plugpu_stream_destroy(urgent.handle()) == PLUGPU_OK);
   CHECK(urgent.is_done());
 }

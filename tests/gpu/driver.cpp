@@ -55,7 +55,9 @@ Driver::Driver(const Vendor& vendor, Settings settings, const std::string& excep
 }
 
 Driver::~Driver() {
-  CHECK(std::string(control_->misuse()) == "");
+  const std::string misuse = control_->misuse();
+  INFO(misuse);
+  CHECK(misuse.empty());
 }
 
 std::string Driver::contexts() const {

@@ -114,7 +114,8 @@ void sweep(const Vendor& vendor, Job job, Begin begin = Begin::with_the_backend_
       break;
     }
     INFO("call " << nth);
-    CHECK(trouble == "");
+    INFO(trouble);
+    CHECK(trouble.empty());
     reports += trouble.empty() ? 0 : 1;
   }
   CHECK(nth > 2);

@@ -96,6 +96,7 @@ VENDOR_CASE("threads that multiply at once each get their work on their own stre
   std::atomic<int> right{0};
   {
     std::vector<std::jthread> threads;
+    threads.reserve(thread_count);
     for (int thread = 0; thread < thread_count; ++thread) {
       threads.emplace_back([&] {
         const Stream stream(driver.device(1));

@@ -213,6 +213,7 @@ TEST_CASE("4 CUDA and 4 HIP devices run together from several threads, under nes
   std::atomic<int> right{0};
   {
     std::vector<std::jthread> threads;
+    threads.reserve(thread_count);
     for (int thread = 0; thread < thread_count; ++thread) {
       threads.emplace_back([&, thread] {
         for (int round = 0; round < rounds; ++round) {

@@ -7,7 +7,8 @@ namespace plugpu::core {
 
 Event untimed_event(Device& device) {
   PooledEvent pooled(device);
-  return {.device = &device, .native = pooled.native(), .pooled = std::move(pooled)};
+  plugpu_native_event native = pooled.native();
+  return {.device = &device, .native = native, .pooled = std::move(pooled)};
 }
 
 Event timed_event(Device& device) {

@@ -181,13 +181,13 @@ using GraphRetain = hipError_t (*)(hipGraph_t, void*, unsigned, unsigned);
 
 #define TYPED(name, Type, function) \
   STANDIN_OFFER(name, &Entry<RuntimePolicy, #name, Type, function>::call)
-#define OFFER(name, function) TYPED(name, decltype(&name), function)
+#define OFFER(name, function) TYPED(name, decltype(&(name)), function)
 #define SINCE_ROCM6(name, Type, function)              \
   STANDIN_OFFER(name, driver_version() < rocm6_version \
                           ? nullptr                    \
                           : &Entry<RuntimePolicy, #name, Type, function>::call)
 #define BEFORE_START(name) \
-  STANDIN_OFFER(name, &Entry<PlainPolicy, #name, decltype(&name), get_version>::call)
+  STANDIN_OFFER(name, &Entry<PlainPolicy, #name, decltype(&(name)), get_version>::call)
 
 OFFER(hipInit, init);
 BEFORE_START(hipRuntimeGetVersion);
