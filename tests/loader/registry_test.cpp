@@ -91,6 +91,13 @@ TEST_CASE("each way for a driver to fail has its status and log level, and hides
   CHECK(parsed("b10:4095") == "b10:4095");
 }
 
+TEST_CASE("a missing plugin is a warning, given once") {
+  LogCatcher log;
+  CHECK(status_of("nobody") == "no_plugin");
+  CHECK(status_of("nobody") == "no_plugin");
+  CHECK(log.count("nobody is unavailable (no_plugin)", PLUGPU_LOG_WARNING) == 1);
+}
+
 TEST_CASE("a call that needs a device fails with the backend's status, words and code") {
   install_plugin("acme");
   set_env("PLUGPU_ACME_STATUS", std::to_string(PLUGPU_DRIVER_TOO_OLD));

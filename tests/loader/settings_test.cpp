@@ -117,6 +117,7 @@ TEST_CASE("the library is silent unless asked, and then logs to stderr at that l
 }
 
 TEST_CASE("a bad variable that cannot make a call fail is a warning, given once") {
+  install_plugin("acme");
   set_env("PLUGPU_LOG", "loud");
   set_env("PLUGPU_CACHING", "maybe");
   set_env("PLUGPU_THREADS", "many");
@@ -124,7 +125,7 @@ TEST_CASE("a bad variable that cannot make a call fail is a warning, given once"
   CHECK_SAYS(first, "PLUGPU_LOG is \"loud\"");
   CHECK_SAYS(first, "PLUGPU_CACHING is \"maybe\"");
   CHECK_SAYS(first, "PLUGPU_THREADS is \"many\"");
-  CHECK(printed_by([] { status_of("nobody"); }).empty());
+  CHECK(printed_by([] { status_of("acme"); }).empty());
 }
 
 TEST_CASE("a log callback takes the place of stderr, and gets warnings by default") {

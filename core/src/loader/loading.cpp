@@ -60,9 +60,10 @@ void record_unavailable(Backend& backend, plugpu_status status, const std::strin
   if (earlier == nullptr || earlier->status != status || earlier->reason != text) {
     backend.loading->failure.store(new Unavailable{status, text, vendor_code, earlier});
   }
-  // Most machines lack most vendors, and that is no cause for alarm.
-  const bool ordinary = status == PLUGPU_NO_DRIVER || status == PLUGPU_NO_DEVICE ||
-                        status == PLUGPU_NO_PLUGIN || status == PLUGPU_DISABLED;
+  // Most machines lack most vendors, and that is no cause for alarm. A missing plugin is: nothing
+  // has looked for the hardware, which may be there.
+  const bool ordinary =
+      status == PLUGPU_NO_DRIVER || status == PLUGPU_NO_DEVICE || status == PLUGPU_DISABLED;
   lines.add(ordinary ? PLUGPU_LOG_DEBUG : PLUGPU_LOG_WARNING,
             fmt::format("{} is unavailable ({}): {}", backend.name, status_name(status), reason));
 }
