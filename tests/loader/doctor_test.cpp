@@ -9,6 +9,9 @@ TEST_CASE("the doctor gives each entry that is named like a plugin a verdict") {
   const std::string broken = install_plugin("acme-abort_in_entry");
   const std::string good = install_plugin("acme-good");
   const std::string spare = install_plugin("acme");
+  const std::string later_folder = make_subfolder("later");
+  const std::string elsewhere = install_plugin("acme", later_folder);
+  set_env("PLUGPU_PLUGIN_PATH", plugin_folder() + ":" + later_folder);
   write_file(plugin_folder() + "/README", "");
   write_file(plugin_folder() + "/libother.so", "");
   set_env("PLUGPU_BACKENDS", "acme");
@@ -26,6 +29,8 @@ TEST_CASE("the doctor gives each entry that is named like a plugin a verdict") {
   CHECK(report.plugin(good).version == std::string("7.1"));
   CHECK(report.plugin(spare).verdict == std::string("shadowed"));
   CHECK_SAYS(report.plugin(spare).reason, good);
+  CHECK_SAYS(report.plugin(spare).fix, "remove the other");
+  CHECK_SAYS(report.plugin(elsewhere).fix, "put its folder first");
   for (const auto& [path, reason] : misnamed) {
     CHECK(report.plugin(path).verdict == std::string("ignored"));
     CHECK_SAYS(report.plugin(path).reason, reason);

@@ -111,6 +111,14 @@ TEST_CASE("asking for a GPU never gives the CPU, but the default device does") {
   CHECK_SAYS(default_device(), "\"gpu\" that PLUGPU_DEVICE names");
 }
 
+TEST_CASE("where the CPU is not allowed, the default device says why there is no GPU") {
+  install_plugin("acme");
+  set_env("PLUGPU_BACKENDS", "acme");
+  set_env("PLUGPU_ACME_STATUS", std::to_string(PLUGPU_DRIVER_TOO_OLD));
+  CHECK_SAYS(default_device(), "no_device: ");
+  CHECK_SAYS(default_device(), "acme: driver_too_old");
+}
+
 TEST_CASE("the default device is the setting's, or else the first GPU") {
   install_mixed_machine();
   CHECK(default_device() == "bolt:0");

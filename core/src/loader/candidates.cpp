@@ -33,6 +33,14 @@ Problem explain_rejections(const std::vector<Candidate>& candidates) {
   return all;
 }
 
+Problem explain_shadowing(std::string_view path, std::string_view winner) {
+  const auto folder_of = [](std::string_view file) { return file.substr(0, file.rfind('/')); };
+  return problem(folder_of(path) == folder_of(winner)
+                     ? "To use this one, remove the other: a folder's names are tried in order."
+                     : "To use this one, put its folder first in PLUGPU_PLUGIN_PATH.",
+                 "{} comes first", winner);
+}
+
 }  // namespace
 
 Choice choose_plugin(const Scan& scan, const std::string& backend,
@@ -53,8 +61,7 @@ Choice choose_plugin(const Scan& scan, const std::string& backend,
     }
     if (!choice.path.empty()) {
       candidate.verdict = Verdict::shadowed;
-      candidate.why = problem("To use this one, put its folder first in PLUGPU_PLUGIN_PATH.",
-                              "{} comes first", choice.path);
+      candidate.why = explain_shadowing(entry.path, choice.path);
       continue;
     }
     CheckedFile file = check_plugin_file(entry.path);

@@ -53,7 +53,8 @@ void report_findings(Report& report, const std::string& name, ProbeResult& probe
   }
   if (!probed.why_not_examined.empty()) {
     add_report_note(report, fmt::format("The {} plugin did not finish looking for its libraries "
-                                        "and variables: {}.",
+                                        "and variables: {}. If its files are only slow to read, "
+                                        "raise PLUGPU_PROBE_TIMEOUT.",
                                         name, probed.why_not_examined));
   }
   if (!probed.incomplete_extensions.empty()) {

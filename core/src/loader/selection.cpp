@@ -192,7 +192,14 @@ Device& default_device() {
     fail(PLUGPU_INVALID_ARGUMENT, "cannot choose a default device: {}. {}", bad->reason, bad->fix);
   }
   const std::vector<Device*> gpus = all_gpus();
-  return gpus.empty() ? device_at(find_backend("cpu"), 0) : *gpus.front();
+  if (!gpus.empty()) {
+    return *gpus.front();
+  }
+  // Whoever left out the CPU wants to hear what became of the GPUs.
+  if (!is_allowed_backend("cpu", setting("backends"))) {
+    refuse_for_want_of_gpus();
+  }
+  return device_at(find_backend("cpu"), 0);
 }
 
 Device& device_with_most_free_memory(Backend* backend) {
