@@ -49,8 +49,15 @@ class Reports(CommandCase):
 
     def test_check_runs_on_the_chosen_device(self) -> None:
         self.env["PLUGPU_CPU_DEVICES"] = "3"
-        for target in (["CPU:2"], ["cpu", "--device", "2"]):
+        for target in ([" CPU:2 "], ["cpu", "--device", "2"]):
             self.assertEqual(self.document("check", *target, *LATER)["device"], "cpu:2")
+
+    def test_check_takes_gpu_for_any_vendor_and_never_for_the_cpu(self) -> None:
+        self.assertIn("there is no GPU", self.document("check", "gpu", code=NO_DEVICE)["error"])
+        self.env = {"PLUGPU_BACKENDS": "cpu,fake", "PLUGPU_FAKE_DEVICES": "2",
+                    "PLUGPU_PLUGIN_PATH": self.built("FAKE_FOLDER")}
+        for target, device in (("gpu", "fake:0"), ("GPU:1", "fake:1")):
+            self.assertEqual(self.document("check", target, *LATER)["device"], device)
 
     def test_check_lists_and_chooses_cases_by_distinct_names(self) -> None:
         names = self.plugpu("check", "--list").stdout.splitlines()
@@ -153,6 +160,7 @@ class Files(CommandCase):
         self.assertIn("No such file", self.plugpu("check", "plugpu-a.so", code=NO_DEVICE).stderr)
         shutil.copy(self.built("UNRULY_PLUGIN"), self.scratch / "unruly.so")
         self.assertIn("Rename it", self.plugpu("check", "unruly.so", code=NO_DEVICE).stderr)
+        self.assertIn("is a folder", self.plugpu("check", "./", code=NO_DEVICE).stderr)
 
     def test_check_shows_hostile_names_and_output_as_text(self) -> None:
         plugin = self.add_unruly_plugin("crash", HOSTILE_NAME)

@@ -127,8 +127,7 @@ class CommandLine {
     CLI::App* check =
         add_command("check", "Run the conformance cases on a backend or a file", check_footer);
     check
-        ->add_option("TARGET", check_.target,
-                     "A backend (cuda), a device (cuda:1) or a plugin file")
+        ->add_option("TARGET", check_.target, "A backend (cuda), a device (gpu:1) or a plugin file")
         ->type_name("");
     check
         ->add_flag_callback(

@@ -73,7 +73,8 @@ Target::Target(const CheckOptions& options) : peer_(options.peer) {
     const std::size_t colon = text.find(':');
     backend_ = text.substr(0, colon);
     if (colon != std::string::npos) {
-      index_ = parse_index(std::string_view(text).substr(colon + 1));
+      const std::size_t last = text.find_last_not_of(" \t\r\n");
+      index_ = parse_index(std::string_view(text).substr(colon + 1, last - colon));
     }
   }
   if (options.device >= 0) {
@@ -90,6 +91,9 @@ Target::~Target() {
 
 void Target::stage_file(const std::string& file) {
   const std::string real = real_path(file);
+  if (struct stat status{}; stat(real.c_str(), &status) == 0 && S_ISDIR(status.st_mode)) {
+    throw Stop(ExitCode::no_device, file + " is a folder. Name one plugin file in it.");
+  }
   const std::string file_name = file.substr(file.rfind('/') + 1);
   backend_ = backend_in_file_name(file_name);
   // The user named a file, and no setting may hide it or put another in its place.
@@ -139,6 +143,9 @@ conformance::Subject Target::open() const {
     require_staged_file();
   }
   const Backend chosen = backend(backend_);
+  if (chosen.name() == "gpu") {
+    return {Device::parse(fmt::format("gpu:{}", index_)), peer_};
+  }
   if (!chosen.is_available()) {
     throw Stop(ExitCode::no_device,
                fmt::format("{} has no device to check ({}): {}", backend_,
