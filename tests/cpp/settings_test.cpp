@@ -66,6 +66,17 @@ TEST_CASE("the log goes to a function, a lambda, or a callable that the host kee
   CHECK(!contains(warnings, "fourth"));
 }
 
+TEST_CASE_METHOD(Machine, "a GPU logs once that it ignores an option, and the CPU not at all") {
+  const Device gpu = fake.device(0);
+  set_log_callback(count_line);
+  set_option(cpu.device(0), "optimized", true);
+  CHECK(logged_lines == 0);
+  set_option(gpu, "optimized", true);
+  CHECK(logged_lines == 1);
+  set_option(gpu, "optimized", true);
+  CHECK(logged_lines == 1);
+}
+
 TEST_CASE_METHOD(Machine, "a trace callback sees calls until it is removed") {
   const Device device = fake.device(1);
   std::vector<std::string> calls;
