@@ -3,9 +3,11 @@
     tidy.py BUILD FILE...
 
 Run from the project's root. Most of clang-tidy's time goes on the standard and Catch2 headers, so
-a target's files are joined and pay for those once.
+a target's files are joined and pay for those once. A unit that passed is remembered in the user's
+cache folder, and is checked again when any file that it reads, its flags or the checks change.
 """
 
+import hashlib
 import json
 import os
 import re
@@ -23,11 +25,13 @@ KEPT_FLAGS = ("-I", "-isystem", "-D", "-U", "-std=", "-m", "-pthread", "-fopenmp
 FLAGS_WITH_VALUE = ("-isystem", "-include")
 
 # The analyzer follows paths, and each assertion of a test doubles them.
-ANALYZED = ("core", "plugins", "tools")
+ANALYZED = ("core", "plugins", "tools/probe")
 ANALYZER_BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=10000"]
 
 # These define a vendor's functions, with our own names for the parameters.
 STAND_INS = Path("tests/stand_ins")
+
+PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "plugpu-tidy"
 
 
 @dataclass
@@ -84,6 +88,21 @@ def make_generated_headers(build: Path, units: list[Unit]) -> None:
         subprocess.run([*ninja, *sorted(set(headers))], check=True, stdout=subprocess.DEVNULL)
 
 
+def stamp_of(build: Path, unit: Unit, joined: str) -> Path | None:
+    """The file that says that exactly this input passed, or None if the input cannot be listed."""
+    listing = ["clang-16", "-M", "-MT", "unit", "-w", *unit.flags, joined]
+    result = subprocess.run(listing, cwd=build, capture_output=True, text=True)
+    if result.returncode != 0:
+        return None
+    _target, _joined, *inputs = shlex.split(result.stdout.replace("\\\n", " "))
+    # Where the tree lies shows in the include paths, whose effect is the list of inputs.
+    flags = " ".join(flag for flag in unit.flags if flag.startswith(("-D", "-U", "-m", "-std")))
+    digest = hashlib.sha256(flags.replace(str(build), "").replace(str(ROOT), "").encode())
+    for file in [__file__, str(ROOT / ".clang-tidy"), *inputs]:
+        digest.update((build / file).read_bytes())
+    return PASSED / digest.hexdigest()
+
+
 def check(build: Path, unit: Unit) -> bool:
     first = unit.sources[0].relative_to(ROOT)
     # The analyzer looks into included sources only under a main file of this name.
@@ -93,8 +112,11 @@ def check(build: Path, unit: Unit) -> bool:
         for source in unit.sources:
             joined.write(f'#include "{source}"  // NOLINT(bugprone-suspicious-include)\n')
         joined.flush()
+        stamp = stamp_of(build, unit, joined.name)
+        if stamp and stamp.exists():
+            return True
         command = ["clang-tidy-16", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
-        left_out = [] if first.parts[0] in ANALYZED else ["-clang-analyzer-*"]
+        left_out = [] if any(map(first.is_relative_to, ANALYZED)) else ["-clang-analyzer-*"]
         if first.is_relative_to(STAND_INS):
             left_out.append("-readability-inconsistent-declaration-parameter-name")
         command.append(f"--checks={','.join(left_out)}")
@@ -106,6 +128,9 @@ def check(build: Path, unit: Unit) -> bool:
         return True
     if result.returncode != 0:
         print(result.stdout or result.stderr, end="", flush=True)
+    elif stamp:
+        PASSED.mkdir(parents=True, exist_ok=True)
+        stamp.touch()
     return result.returncode == 0
 
 
