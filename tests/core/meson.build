@@ -15,6 +15,7 @@ suites += {
     'error_test.cpp',
     'generator_test.cpp',
     'handles_test.cpp',
+    'late_failure_test.cpp',
     'life_cycle_test.cpp',
   ),
   'depends': [fake_plugin, host_module, reloader],

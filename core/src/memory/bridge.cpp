@@ -14,11 +14,13 @@ namespace {
 // The last thing that a copy queues on each of its streams. See Note [Waiting across backends].
 class EndOfSide {
  public:
-  // A side with a `witness` leaves an error on that stream if the lane has failed.
-  EndOfSide(Lane& lane, Stream* witness, const Device& source)
+  // A side with a `witness` leaves an error on that stream if the lane or the source has failed.
+  EndOfSide(Lane& lane, Stream* witness, const Stream& source)
       : lane_(lane),
         witness_(witness != nullptr ? witness->shared_from_this() : nullptr),
-        source_(source) {
+        step_(witness != nullptr ? witness->next_step() : Step{}),
+        source_(source.device),
+        awaited_(source.last_step()) {
     lane_.add_side();
   }
   ~EndOfSide() { lane_.end_side(); }
@@ -48,16 +50,25 @@ class EndOfSide {
     const std::unique_ptr<EndOfSide> end(static_cast<EndOfSide*>(self));
     if (status != PLUGPU_OK) {
       end->lane_.fail(status);
-    } else if (const plugpu_status failure = end->lane_.failure();
-               failure != PLUGPU_OK && end->witness_ != nullptr) {
-      note_failure(*end->witness_, failure, "a copy failed on its way from",
-                   end->source_.id.c_str(), 0);
+    } else if (end->witness_ != nullptr) {
+      end->tell_witness();
+    }
+  }
+
+  void tell_witness() const noexcept {
+    if (const plugpu_status failure = lane_.failure(); failure != PLUGPU_OK) {
+      note_failure(*witness_, step_, failure, "a copy failed on its way from", source_.id.c_str(),
+                   0);
+    } else {
+      inherit_failure(*witness_, step_, source_, awaited_);
     }
   }
 
   Lane& lane_;
   std::shared_ptr<Stream> witness_;
-  const Device& source_;
+  Step step_;
+  Device& source_;
+  Step awaited_;
 };
 
 // `from` fills the lane's slots in turn and `to` drains them, so both links are busy at once.
@@ -97,6 +108,7 @@ void copy_in_turns(Stream& to, Place destination, Stream& from, Place source, st
     copy_pageable(to, destination + offset, on_host, length);
   }
   to.wait();
+  inherit_failure(to, to.next_step(), from.device, from.last_step());
 }
 
 }  // namespace
@@ -109,8 +121,8 @@ void copy_through_host(Stream& to, Place destination, Stream& from, Place source
   }
   const LaneLease lease(from.device, to.device);
   Lane& lane = lease.lane();
-  auto end_of_source = std::make_unique<EndOfSide>(lane, nullptr, from.device);
-  auto end_of_destination = std::make_unique<EndOfSide>(lane, &to, from.device);
+  auto end_of_source = std::make_unique<EndOfSide>(lane, nullptr, from);
+  auto end_of_destination = std::make_unique<EndOfSide>(lane, &to, from);
   try {
     queue_pieces(lane, to, destination, from, source, size);
     EndOfSide::queue(end_of_source, from);

@@ -1,9 +1,20 @@
 #include "runtime/event.hpp"
 
 #include "loader/dispatch.hpp"
+#include "runtime/reaper.hpp"
 #include "runtime/relay.hpp"
+#include "runtime/synchronize.hpp"
 
 namespace plugpu::core {
+
+namespace {
+
+void wait_until_done(const Event& event) {
+  call_on(*event.device, "event_synchronize", event.device->backend->table.event_synchronize,
+          event.native);
+}
+
+}  // namespace
 
 Event untimed_event(Device& device) {
   PooledEvent pooled(device);
@@ -35,8 +46,10 @@ void record(Event& event, Stream& stream) {
          event.device->id.c_str(), device.id.c_str());
   }
   refuse_our_capture(stream, "an event");
+  const Step last = stream.last_step();
   call_on(device, "event_record", device.backend->table.event_record, event.native, stream.native);
-  std::atomic_ref(event.recorded).store(true, std::memory_order_release);
+  std::atomic_ref(event.step.number).store(last.number, std::memory_order_relaxed);
+  std::atomic_ref(event.step.stream).store(last.stream, std::memory_order_release);
 }
 
 void wait_for_event(Stream& stream, Event& event) {
@@ -47,7 +60,7 @@ void wait_for_event(Stream& stream, Event& event) {
   if (event.device->backend == stream.device.backend) {
     stream.wait_for(event.native);
   } else {
-    wait_across_backends(stream, *event.device, event.native);
+    wait_across_backends(stream, *event.device, event.native, event.last_step());
   }
 }
 
@@ -61,10 +74,15 @@ bool is_done(Event& event) {
 }
 
 void synchronize(Event& event) {
-  if (event.was_recorded()) {
-    call_on(*event.device, "event_synchronize", event.device->backend->table.event_synchronize,
-            event.native);
+  if (!event.was_recorded()) {
+    return;
   }
+  // A host function's captures may own the event.
+  Device& device = *event.device;
+  const Step last = event.last_step();
+  wait_until_done(event);
+  finish_chores(device, last);
+  report_failure(device, last);
 }
 
 double elapsed_milliseconds(Event& start, Event& end) {
@@ -79,8 +97,8 @@ double elapsed_milliseconds(Event& start, Event& end) {
   if (!start.was_recorded() || !end.was_recorded()) {
     fail(PLUGPU_INVALID_STATE, "an event has no time until it is recorded");
   }
-  synchronize(start);
-  synchronize(end);
+  wait_until_done(start);
+  wait_until_done(end);
   double milliseconds = 0;
   if (!call_if_supported(device, "event_elapsed", device.backend->table.event_elapsed, start.native,
                          end.native, &milliseconds)) {

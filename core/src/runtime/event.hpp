@@ -10,11 +10,17 @@ namespace plugpu::core {
 struct Event {
   Device* device = nullptr;
   plugpu_native_event native = nullptr;
-  PooledEvent pooled;     // Empty for a timed event, which owns `native`.
-  bool recorded = false;  // A pooled event still has its last borrower's record.
+  PooledEvent pooled;  // Empty for a timed event, which owns `native`.
+  // Where it was recorded. A pooled event still has its last borrower's record until then.
+  Step step{};
 
   [[nodiscard]] bool is_timed() const noexcept { return !pooled; }
-  [[nodiscard]] bool was_recorded() noexcept { return std::atomic_ref(recorded).load(); }
+  [[nodiscard]] bool was_recorded() noexcept {
+    return std::atomic_ref(step.stream).load() != nullptr;
+  }
+  [[nodiscard]] Step last_step() noexcept {
+    return {std::atomic_ref(step.stream).load(), std::atomic_ref(step.number).load()};
+  }
 };
 
 using EventTable = HandleTable<plugpu_event, Event, HandleKind::event>;

@@ -12,7 +12,7 @@
 namespace plugpu::core {
 namespace {
 
-constinit thread_local const Stream* stream_of_host_function = nullptr;
+constinit thread_local const Chore* running_host_function = nullptr;
 
 struct HostFunctionCall : Chore {
   std::shared_ptr<Stream> owner;
@@ -24,19 +24,19 @@ struct HostFunctionCall : Chore {
 
   void invoke() const noexcept {
     const HostCall marker;
-    const Stream* outer = std::exchange(stream_of_host_function, owner.get());
+    const Chore* outer = std::exchange(running_host_function, this);
     ErrorRecord error;
     plugpu_status status = PLUGPU_HOST_FUNCTION_FAILED;
     try {
       status = function(user, &error);
     } catch (...) {  // It must not reach the driver's thread.
-      note_failure(*owner, status, "a host function failed", "it threw through the C API", 0);
+      note_failure(*owner, step, status, "a host function failed", "it threw through the C API", 0);
     }
-    stream_of_host_function = outer;
+    running_host_function = outer;
     if (status != PLUGPU_OK) {
       *std::prev(std::end(error.message)) = '\0';
       const char* words = error.message[0] != '\0' ? error.message : status_name(status);
-      note_failure(*owner, PLUGPU_HOST_FUNCTION_FAILED, "a host function failed", words,
+      note_failure(*owner, step, PLUGPU_HOST_FUNCTION_FAILED, "a host function failed", words,
                    error.vendor_code);
     }
   }
@@ -64,7 +64,7 @@ void enqueue_host_function(Stream& stream, plugpu_host_function function, void (
   Target(stream).refuse_capture("a host function");
   auto call = std::make_unique<HostFunctionCall>();
   call->device = &stream.device;
-  call->stream = stream.handle;
+  call->step = stream.next_step();
   call->owner = stream.shared_from_this();
   call->function = function;
   call->destroy = destroy;
@@ -82,8 +82,8 @@ void enqueue_host_function(Stream& stream, plugpu_host_function function, void (
 
 void release_after_host_function(std::function<void()> release) {
   auto chore = std::make_unique<DeferredRelease>();
-  chore->device = &stream_of_host_function->device;
-  chore->stream = stream_of_host_function->handle;
+  chore->device = running_host_function->device;
+  chore->step = running_host_function->step;
   chore->release = std::move(release);
   hand_to_reaper(std::move(chore));
 }

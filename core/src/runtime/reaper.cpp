@@ -107,14 +107,13 @@ void hand_to_reaper(std::unique_ptr<Chore> chore) noexcept {
   attempt(PLUGPU_LOG_ERROR, "starting the reaper", [&] { immortal<Reaper>().add(*handed); });
 }
 
-void finish_chores(const Device& device, plugpu_stream stream) {
+void finish_chores(const Device& device, Step last) {
   Reaper* reaper = immortal_slot<Reaper>.load(std::memory_order_acquire);
   if (reaper == nullptr || reaper->is_idle()) {
     return;
   }
-  const auto matches = [&, last = reaper->handed()](const Chore& chore) {
-    return chore.number <= last && chore.device == &device &&
-           (stream == nullptr || chore.stream == stream);
+  const auto matches = [&, handed = reaper->handed()](const Chore& chore) {
+    return chore.number <= handed && chore.device == &device && last.covers(chore.step);
   };
   for (Backoff backoff;;) {
     const Reaper::Claim claim = reaper->claim(matches);

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <plugpu/c/handles.h>
-
 #include <cstdint>
 #include <memory>
 
 #include "loader/records.hpp"
+#include "runtime/step.hpp"
 
 // The reaper is a thread for work that arises where no device call is allowed, above all destroying
 // what a host function captured. It starts on first need.
@@ -16,9 +15,9 @@ class Chore {
   virtual ~Chore() = default;
   virtual void run() = 0;
 
-  // The stream whose synchronize sees this chore done, if any.
+  // A synchronize that covers this step, if any, sees the chore done.
   const Device* device = nullptr;
-  plugpu_stream stream = nullptr;
+  Step step;
 
   // The reaper's.
   Chore* next = nullptr;
@@ -29,9 +28,9 @@ class Chore {
 // Allocates nothing in the usual case, and calls no plugin.
 void hand_to_reaper(std::unique_ptr<Chore> chore) noexcept;
 
-// Returns when the chores handed over so far for that stream, or for the whole device if it is
-// null, are done. It runs those that have not started itself.
-void finish_chores(const Device& device, plugpu_stream stream);
+// Returns when the chores handed over so far that `last` covers are done. It runs those that have
+// not started itself.
+void finish_chores(const Device& device, Step last = {});
 
 bool is_inside_chore() noexcept;
 

@@ -108,8 +108,12 @@ constexpr const char* failed_producer = "the work that it waited for failed";
 
 // Opens its gate when it is destroyed, whichever way that comes about.
 struct RelayedWait {
-  explicit RelayedWait(Stream& its_waiter)
-      : waiter(its_waiter.shared_from_this()), gates(immortal<Gates>()), gate(gates.take()) {}
+  RelayedWait(Stream& its_waiter, Step its_step, Step producers_last)
+      : waiter(its_waiter.shared_from_this()),
+        step(its_step),
+        awaited(producers_last),
+        gates(immortal<Gates>()),
+        gate(gates.take()) {}
   ~RelayedWait() {
     if (relay != nullptr) {
       --relay->pending;
@@ -121,50 +125,59 @@ struct RelayedWait {
 
   static void on_turn(void* self, plugpu_status status) noexcept {
     const std::unique_ptr<RelayedWait> wait(static_cast<RelayedWait*>(self));
+    Device& producer = wait->relay->stream->device;
     if (status != PLUGPU_OK) {
-      note_failure(*wait->waiter, status, failed_producer, wait->relay->stream->device.id.c_str(),
-                   0);
+      note_failure(*wait->waiter, wait->step, status, failed_producer, producer.id.c_str(), 0);
+    } else {
+      inherit_failure(*wait->waiter, wait->step, producer, wait->awaited);
     }
   }
 
   std::shared_ptr<Stream> waiter;
+  Step step;
+  Step awaited;
   Gates& gates;
   Gate& gate;
   RelayStreams::Relay* relay = nullptr;
 };
 
-// Runs a step on the producer's side. If the producer is lost, that is the waiter's failure.
-template <typename Step>
-bool on_producer(Stream& waiter, Step step) {
+// Makes a call on the producer's side. If the producer is lost, that is the waiter's failure.
+template <typename Call>
+bool on_producer(Stream& waiter, Call producers_call) {
   try {
-    step();
+    producers_call();
     return true;
   } catch (const Failure& failure) {
     if (failure.status() != PLUGPU_DEVICE_LOST) {
       throw;
     }
-    note_failure(waiter, failure.status(), failed_producer, failure.what(), failure.vendor_code());
+    note_failure(waiter, waiter.next_step(), failure.status(), failed_producer, failure.what(),
+                 failure.vendor_code());
     return false;
   }
 }
 
 }  // namespace
 
-void wait_across_backends(Stream& waiter, Device& producer, plugpu_native_event event) {
+void wait_across_backends(Stream& waiter, Device& producer, plugpu_native_event event, Step last) {
   Target(waiter).refuse_capture("waiting for another backend");
   const plugpu_plugin& table = producer.backend->table;
   std::int32_t done = 0;
   const auto query = [&] { call_on(producer, "event_query", table.event_query, event, &done); };
-  if (!on_producer(waiter, query) || done != 0) {
+  if (!on_producer(waiter, query)) {
     return;
   }
-  if (producer.backend->ext.host_function.enqueue == nullptr || !prepare_counters(waiter.device)) {
-    on_producer(waiter,
-                [&] { call_on(producer, "event_synchronize", table.event_synchronize, event); });
+  if (done != 0 || producer.backend->ext.host_function.enqueue == nullptr ||
+      !prepare_counters(waiter.device)) {
+    if (done == 0) {
+      on_producer(waiter,
+                  [&] { call_on(producer, "event_synchronize", table.event_synchronize, event); });
+    }
+    inherit_failure(waiter, waiter.next_step(), producer, last);
     return;
   }
 
-  auto wait = std::make_unique<RelayedWait>(waiter);
+  auto wait = std::make_unique<RelayedWait>(waiter, waiter.next_step(), last);
   const Gate gate = wait->gate;
   gate.page->pin_for(waiter.device);
   const bool relayed = on_producer(waiter, [&] {

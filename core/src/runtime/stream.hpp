@@ -7,6 +7,7 @@
 
 #include "runtime/device_state.hpp"
 #include "runtime/event_pool.hpp"
+#include "runtime/step.hpp"
 #include "runtime/visitors.hpp"
 
 namespace plugpu::core {
@@ -81,6 +82,11 @@ class Stream : public std::enable_shared_from_this<Stream> {
     advance(reached_, tick);
   }
 
+  Step next_step() noexcept { return {handle, ++steps_}; }
+  [[nodiscard]] Step last_step() const noexcept {
+    return {handle, steps_.load(std::memory_order_relaxed)};
+  }
+
   // Ends the use of `native`, and destroys it if it is ours.
   void close();
 
@@ -132,6 +138,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   std::atomic<bool> capture_claimed_{false};
   std::atomic<bool> closed_{false};
   std::atomic<Moment> reached_{1};
+  std::atomic<std::uint64_t> steps_{0};
   Visitors visitors_;
   PooledEvent end_;  // This and `closed_at_` are final once `closed_` is set.
   Moment closed_at_ = 0;

@@ -17,15 +17,13 @@ struct UnreportedFailures {
   static constexpr std::size_t limit = 1024;
 
   struct Entry {
-    plugpu_stream stream;
+    Step step;
     Failure failure;
   };
 
-  // A null stream matches any.
-  auto find(plugpu_stream stream) {
-    return std::find_if(entries.begin(), entries.end(), [&](const Entry& entry) {
-      return stream == nullptr || entry.stream == stream;
-    });
+  auto find(Step last) {
+    return std::find_if(entries.begin(), entries.end(),
+                        [&](const Entry& entry) { return last.covers(entry.step); });
   }
 
   Lock lock;
@@ -34,13 +32,27 @@ struct UnreportedFailures {
 
 namespace {
 
-void throw_unreported(const DeviceState& state, plugpu_stream stream) {
+// A stream keeps only its first.
+void keep_unreported(DeviceState& state, Step step, Failure failure) {
+  UnreportedFailures& failures = made_once(state.failures);
+  const std::lock_guard guard(failures.lock);
+  if (const auto first = failures.find({.stream = step.stream}); first != failures.entries.end()) {
+    first->step.number = std::min(first->step.number, step.number);
+    return;
+  }
+  if (failures.entries.size() == UnreportedFailures::limit) {
+    failures.entries.erase(failures.entries.begin());
+  }
+  failures.entries.push_back({step, std::move(failure)});
+}
+
+void throw_unreported(const DeviceState& state, Step last) {
   UnreportedFailures* failures = state.failures.load(std::memory_order_acquire);
   if (failures == nullptr) [[likely]] {
     return;
   }
   const std::lock_guard guard(failures->lock);
-  const auto entry = failures->find(stream);
+  const auto entry = failures->find(last);
   if (entry != failures->entries.end()) {
     Failure failure = std::move(entry->failure);
     failures->entries.erase(entry);
@@ -82,36 +94,46 @@ void Quiet::require(const char* what) const {
   }
 }
 
-void note_failure(const Stream& stream, plugpu_status status, const char* context,
+void note_failure(const Stream& stream, Step step, plugpu_status status, const char* context,
                   const char* detail, std::int32_t vendor_code) noexcept {
   attempt(PLUGPU_LOG_ERROR, context, [&] {
     Failure failure(status,
                     fmt::format("on a stream of {}, {}: {}", stream.device.id, context, detail),
                     vendor_code);
-    UnreportedFailures& failures = made_once(stream.state.failures);
-    const std::lock_guard guard(failures.lock);
-    if (failures.find(stream.handle) != failures.entries.end()) {
+    keep_unreported(stream.state, step, std::move(failure));
+  });
+}
+
+void inherit_failure(const Stream& stream, Step step, Device& source, Step last) noexcept {
+  attempt(PLUGPU_LOG_ERROR, "passing a failure on", [&] {
+    UnreportedFailures* failures = state_of(source).failures.load(std::memory_order_acquire);
+    if (failures == nullptr) {
       return;
     }
-    if (failures.entries.size() == UnreportedFailures::limit) {
-      failures.entries.erase(failures.entries.begin());
+    std::unique_lock guard(failures->lock);
+    const auto entry = failures->find(last);
+    // Work goes on after a host function has failed, so that is its own stream's business.
+    if (entry != failures->entries.end() &&
+        entry->failure.status() != PLUGPU_HOST_FUNCTION_FAILED) {
+      Failure failure = entry->failure;
+      guard.unlock();
+      keep_unreported(stream.state, step, std::move(failure));
     }
-    failures.entries.push_back({stream.handle, std::move(failure)});
   });
 }
 
 void report_failure(const Stream& stream) {
-  throw_unreported(stream.state, stream.handle);
+  throw_unreported(stream.state, {.stream = stream.handle});
 }
 
-void report_failure(Device& device) {
-  throw_unreported(state_of(device), nullptr);
+void report_failure(Device& device, Step last) {
+  throw_unreported(state_of(device), last);
 }
 
 void synchronize(Stream& stream) {
   Target(stream).refuse_capture("waiting for the stream");
   stream.wait();
-  finish_chores(stream.device, stream.handle);
+  finish_chores(stream.device, {.stream = stream.handle});
   report_failure(stream);
 }
 
@@ -121,7 +143,7 @@ void synchronize(Device& device) {
     quiet.require("wait for");
     quiet.wait();
   }
-  finish_chores(device, nullptr);
+  finish_chores(device);
   sweep_retired(device);
   report_failure(device);
 }

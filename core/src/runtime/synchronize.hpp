@@ -28,12 +28,16 @@ class Quiet {
 };
 
 // Keeps a failure that happened in stream order for whoever next waits for the stream. Any thread.
-void note_failure(const Stream& stream, plugpu_status status, const char* context,
+void note_failure(const Stream& stream, Step step, plugpu_status status, const char* context,
                   const char* detail, std::int32_t vendor_code) noexcept;
+
+// For a `step` of `stream` that takes the results of the steps up to `last` on `source`, which are
+// over. If another device spoiled those and nobody has heard of it, `stream` reports that too.
+void inherit_failure(const Stream& stream, Step step, Device& source, Step last) noexcept;
 
 // Each throws one such failure, if there is one, and forgets it.
 void report_failure(const Stream& stream);
-void report_failure(Device& device);
+void report_failure(Device& device, Step last = {});
 
 // What the host's own calls do: wait, see the captures of host functions destroyed, and report.
 void synchronize(Stream& stream);
