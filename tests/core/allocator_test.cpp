@@ -242,3 +242,66 @@ TEST_CASE("with caching off each allocation is the plugin's own, and goes back i
   Buffer<char>(device, 7).reset();
   CHECK(device.memory_stats().reserved_bytes == 0);
 }
+
+TEST_CASE("a buffer that outlives many streams keeps none of them, nor their events") {
+  const auto fake = start_fake();
+  const Device device = fake.backend().device(0);
+  const Buffer<char> weights = [&] {
+    const Stream first(device);
+    const StreamGuard on_first(first);
+    return Buffer<char>(device, kib);
+  }();
+  for (int batch = 0; batch < 200; ++batch) {
+    const Stream stream(device);
+    const StreamGuard on_stream(stream);
+    Buffer<char>(device, kib).reset();
+    stream.synchronize();
+  }
+  CHECK(fake.count("event_create") < 50);
+}
+
+TEST_CASE("memory that a host function captured is taken back before it runs out") {
+  struct SlowToDestroy {
+    void operator()(Buffer<char>* buffer) const {
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+      delete buffer;
+    }
+  };
+  const Device device = cpu_device();
+  device.set_memory_limit(30 * mib);
+  const Stream stream(device);
+  const StreamGuard on_stream(stream);
+  stream.enqueue(
+      [kept = std::unique_ptr<Buffer<char>, SlowToDestroy>(new Buffer<char>(device, 30 * mib))] {});
+  CHECK_NOTHROW(Buffer<char>(device, 30 * mib));
+}
+
+TEST_CASE("memory that a failed free had to keep is taken back before it runs out") {
+  const auto fake = start_fake();
+  const Device device = fake.backend().device(0);
+  device.set_memory_limit(30 * mib);
+  char* memory = Buffer<char>(device, 30 * mib).release();
+  fake.fail("device_synchronize", Status::vendor_error);
+  CHECK(plugpu_memory_free(memory) == PLUGPU_VENDOR_ERROR);
+  CHECK_NOTHROW(Buffer<char>(device, 30 * mib));
+}
+
+TEST_CASE("memory that another thread is just giving back does not count as run out") {
+  const Device device = start_fake().backend().device(0);
+  device.set_memory_limit(60 * mib);
+  {
+    const Buffer<char> one(device, 30 * mib);
+    const Buffer<char> two(device, 30 * mib);
+  }
+  static std::atomic<bool> giving_back{false};
+  set_trace_callback([](const TraceRecord& call) {
+    if (call.operation == std::string_view("deallocate") && !giving_back.exchange(true)) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    }
+  });
+  const std::jthread trimmer([&] { device.trim(); });
+  while (!giving_back) {
+    std::this_thread::yield();
+  }
+  CHECK_NOTHROW(Buffer<char>(device, 50 * mib));
+}

@@ -4,7 +4,6 @@
 #include "memory/hold.hpp"
 #include "memory/pool.hpp"
 #include "runtime/library.hpp"
-#include "runtime/reaper.hpp"
 #include "runtime/retired.hpp"
 #include "runtime/synchronize.hpp"
 
@@ -142,6 +141,7 @@ void free_after_device(void* memory) {
   if (!outlast_device(device, hold)) {
     return;
   }
+  sweep_retired(device);  // What earlier frees had to keep.
   const LockedBlock again = lock_block(hold.block());
   if (again.block->holds == 1) {
     std::erase_if(again.block->uses, [&](const auto& use) { return &use->device == &device; });
@@ -157,13 +157,7 @@ void release_uncached(Device& device) {
 }
 
 void trim(Device& device) {
-  {
-    const Quiet quiet(device);
-    quiet.require("trim");
-    quiet.wait();
-  }
-  finish_chores(device, nullptr);
-  sweep_retired(device);
+  Quiet(device).require("trim");
   DevicePools& pools = pools_of(device);
   for (Pool* pool : {&pools.device, &pools.pinned}) {
     pool->wait_for_users();

@@ -32,6 +32,12 @@ void absorb_next(Block& block) noexcept {
   block.segment->blocks.erase(next_address);
 }
 
+void add_once(std::vector<std::shared_ptr<Stream>>& streams, const std::shared_ptr<Stream>& one) {
+  if (std::find(streams.begin(), streams.end(), one) == streams.end()) {
+    streams.push_back(one);
+  }
+}
+
 bool is_listed(const Block* block) noexcept {
   return block != nullptr && block->state == Block::State::free;
 }
@@ -71,14 +77,20 @@ Grant Arena::add(Segment& segment, const Request& request) {
   return cut(block, request);
 }
 
-Grant Arena::take_from(Arena& other, Block& block, const Request& request) {
+Grant Arena::take_from(Arena& other, Block& block, const Request& request,
+                       std::vector<std::shared_ptr<Stream>>& closed) {
   Segment& segment = *block.segment;
-  // The old stream is now one more user of the blocks that are still owned.
-  if (!other.stream->has_finished()) {
-    for (auto& [address, each] : segment.blocks) {
-      const bool owned = each.state == Block::State::live || each.state == Block::State::held;
-      if (owned && std::find(each.uses.begin(), each.uses.end(), other.stream) == each.uses.end()) {
-        each.uses.push_back(other.stream);
+  // The old stream is now one more user of the blocks that are still owned. Such a block may
+  // see any number of streams come and go, so it forgets those that have finished.
+  for (auto& [address, each] : segment.blocks) {
+    if (each.state != Block::State::live && each.state != Block::State::held) {
+      continue;
+    }
+    add_once(each.uses, other.stream);
+    std::erase_if(each.uses, [](const auto& use) { return use->has_finished(); });
+    for (const auto& use : each.uses) {
+      if (use->is_closed()) {
+        add_once(closed, use);
       }
     }
   }

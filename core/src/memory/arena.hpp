@@ -87,7 +87,9 @@ class alignas(64) Arena {
   }
 
   // Takes over the segment of a free block from `other`, which is done with it and is locked too.
-  Grant take_from(Arena& other, Block& block, const Request& request);
+  // Adds to `closed` the destroyed streams that may still be using its other blocks.
+  Grant take_from(Arena& other, Block& block, const Request& request,
+                  std::vector<std::shared_ptr<Stream>>& closed);
 
   // Removes the segments that are wholly free and done with, and appends them to `removed`.
   void remove_idle_segments(std::vector<Segment*>& removed);

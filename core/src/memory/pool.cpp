@@ -3,6 +3,8 @@
 #include "base/settings.hpp"
 #include "base/sized.hpp"
 #include "memory/segment_map.hpp"
+#include "runtime/reaper.hpp"
+#include "runtime/retired.hpp"
 #include "runtime/synchronize.hpp"
 
 namespace plugpu::core {
@@ -101,11 +103,18 @@ void Pool::collect() {
   });
 }
 
-void Pool::wait_for_users() {
-  collectors_.wait_until_none();
+void Pool::wait_for_device() {
   if (const Quiet quiet(device); quiet && kind == Kind::device) {
     quiet.wait();
   }
+}
+
+void Pool::wait_for_users() {
+  wait_for_device();
+  finish_chores(device);
+  sweep_retired(device);
+  collectors_.wait_until_none();
+  wait_for_device();  // Those frees were in stream order.
   visit_waiting([](WaitingBlock& waiting) noexcept {
     for (Fence& fence : waiting.fences) {
       fence.try_wait();
@@ -121,6 +130,7 @@ void Pool::release_idle() {
   if (!quiet) {
     return;
   }
+  const Visitors::Pass pass(collectors_);
   std::vector<Segment*> idle;
   {
     const std::lock_guard guard(lock_);

@@ -49,7 +49,8 @@ class Pool {
   // Takes back the blocks whose fences are done, and gives every idle segment back to the plugin.
   void release_idle();
 
-  // Waits for the work that stands in the way of that, as far as captures allow.
+  // Waits for the work that stands in the way of that, as far as captures allow, and for the
+  // frees that only waited for that work.
   void wait_for_users();
 
   plugpu_memory_stats stats();
@@ -88,6 +89,7 @@ class Pool {
   template <typename Visit>
   void visit_waiting(Visit visit);
   void collect();
+  void wait_for_device();
 
   // pool_growth.cpp: where memory comes from when an arena has none.
   Grant grow(Arena& arena, const Request& request);
@@ -103,7 +105,7 @@ class Pool {
   Lock lock_{Lock::Rank::pool};
   std::vector<Arena*> arenas_;
   std::list<WaitingBlock> waiting_;
-  Visitors collectors_;  // Threads that have taken `waiting_` away to look through it.
+  Visitors collectors_;  // Threads that have taken away `waiting_`, or segments to give back.
   std::uint64_t peak_live_ = 0;
   std::uint64_t reserved_ = 0;
   std::uint64_t promised_ = 0;  // To calls of the plugin that are under way.

@@ -57,6 +57,7 @@ Grant Pool::grow(Arena& arena, const Request& request) {
     }
     if (grant.block == nullptr) {
       release_idle();
+      collectors_.wait_until_none();  // Another thread may have got to the idle segments first.
       grant = add_segment(arena, request, usual_size, refusal);
     }
     if (grant.block == nullptr && usual_size != request.size) {
@@ -78,10 +79,13 @@ Grant Pool::reuse(Arena& arena, const Request& request, Need need) {
       grant = take_from_others(arena, one, need, unsure);
     }
     if (grant.block == nullptr && !unsure.empty()) {
-      for (const auto& stream : unsure) {
+      for (const auto& stream : std::exchange(unsure, {})) {
         stream->refresh();
       }
       grant = take_from_others(arena, one, need, unsure);
+    }
+    if (grant.block != nullptr) {
+      drop_finished(unsure);  // So that the segment's next move can forget them.
     }
     return grant;
   };
@@ -94,7 +98,8 @@ Grant Pool::reuse(Arena& arena, const Request& request, Need need) {
   return grant;
 }
 
-// Adds to `unsure` the streams that have something suitable, but may still be working on it.
+// Adds to `unsure` the streams that have something suitable, but may still be working on it,
+// and the destroyed ones that a segment which it takes still counts as users.
 Grant Pool::take_from_others(Arena& arena, const Request& request, Need need,
                              std::vector<std::shared_ptr<Stream>>& unsure) {
   const std::size_t usual_size = usual_segment_size(request);
@@ -119,7 +124,7 @@ Grant Pool::take_from_others(Arena& arena, const Request& request, Need need,
     });
     if (block != nullptr) {
       const std::lock_guard own_guard(arena.lock);
-      return arena.take_from(*other, *block, request);
+      return arena.take_from(*other, *block, request, unsure);
     }
     if (suitable) {
       unsure.push_back(other->stream);
