@@ -62,4 +62,29 @@ TEST_CASE_METHOD(Matrices, "gemm refuses shapes that do not match, and mixed dev
   CHECK(contains(devices.what(), "fake:1"));
 }
 
+TEST_CASE_METHOD(Matrices, "gemm refuses a product that overlaps a factor, but not one beside it") {
+  need_blas();
+  CHECK(status_of([&] {
+          gemm({a.view(0, 4), 2, 2}, {a.view(2, 4), 2, 2}, {c, 2, 2});
+        }) == Status::invalid_argument);
+  CHECK(status_of([&] {
+          gemm({a.view(2, 4), 2, 2}, {c, 2, 2}, {a.view(0, 4), 2, 2});
+        }) == Status::invalid_argument);
+
+  // The last column of `a` becomes its first two columns times the start of `b`.
+  plugpu_gemm_arguments blocks{};
+  blocks.struct_size = sizeof blocks;
+  blocks.m = 2;
+  blocks.n = 1;
+  blocks.k = 2;
+  blocks.alpha = 1;
+  blocks.a = a.data();
+  blocks.a_stride = 3;
+  blocks.b = b.data();
+  blocks.c = a.data() + 2;
+  blocks.c_stride = 3;
+  CHECK(plugpu_gemm_f32(a.device().handle(), &blocks) == PLUGPU_OK);
+  CHECK(a.to_vector() == std::vector<float>{1, 2, 1, 4, 5, 4});
+}
+
 }  // namespace plugpu::test
