@@ -77,6 +77,17 @@ TEST_CASE_METHOD(Machine, "a GPU logs once that it ignores an option, and the CP
   CHECK(logged_lines == 1);
 }
 
+TEST_CASE_METHOD(Machine, "a destructor that meets a lost device logs, and the next call throws") {
+  const Device gpu = fake.device(0);
+  {
+    const Stream stream(gpu);
+    fail_next("stream_destroy", PLUGPU_DEVICE_LOST);
+    set_log_callback(count_line);
+  }
+  CHECK(logged_lines > 0);
+  CHECK(status_of([&] { gpu.synchronize(); }) == Status::device_lost);
+}
+
 TEST_CASE_METHOD(Machine, "a trace callback sees calls until it is removed") {
   const Device device = fake.device(1);
   std::vector<std::string> calls;

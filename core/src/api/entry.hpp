@@ -13,6 +13,9 @@ namespace plugpu::core {
 // pass.
 [[gnu::cold]] plugpu_status report_exception(const char* operation);
 
+// The same for destroying or freeing, and logs it too: a destructor drops the status.
+[[gnu::cold]] plugpu_status report_failed_release(const char* operation);
+
 // The body of a function that touches no device, and so is allowed inside a host function.
 template <typename Body>
 [[gnu::always_inline]] inline plugpu_status host_entry(const char* operation, Body body) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "api/entry.hpp"
+#include "base/log.hpp"
 #include "platform/thread_owned.hpp"
 
 namespace plugpu::core {
@@ -47,6 +48,12 @@ plugpu_status report_exception(const char* operation) {
   } catch (...) {
     return set_last_error(operation, PLUGPU_INTERNAL_ERROR, "a plugin or a callback threw", 0);
   }
+}
+
+plugpu_status report_failed_release(const char* operation) {
+  const plugpu_status status = report_exception(operation);
+  log(PLUGPU_LOG_WARNING, "{}: {}", operation, last_error.message);
+  return status;
 }
 
 void refuse_in_host_function() {

@@ -37,16 +37,19 @@ inline Place place_of(plugpu_device device, const void* memory) {
 template <typename Object, typename Release>
 [[gnu::always_inline]] inline plugpu_status release_entry(const char* operation, Object* object,
                                                           Release release) {
-  return host_entry(operation, [&] {
-    if (object == nullptr) {
-      return;
-    }
+  if (object == nullptr) {
+    return PLUGPU_OK;
+  }
+  try {
     if (HostCall::active()) [[unlikely]] {
       release_after_host_function([=] { release(object); });
     } else {
       release(object);
     }
-  });
+    return PLUGPU_OK;
+  } catch (...) {
+    return report_failed_release(operation);
+  }
 }
 
 }  // namespace plugpu::core
