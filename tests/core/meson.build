@@ -4,6 +4,7 @@ reloader = executable(
   'reloader',
   'reloader.c',
   dependencies: [dl_dep, threads_dep],
+  link_language: 'cpp',  # A sanitized module needs the C++ half of the sanitizer's runtime.
 )
 
 suites += {
