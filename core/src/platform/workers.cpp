@@ -125,6 +125,9 @@ void parallel_for(std::uint64_t count, void (*task)(void* user, std::uint64_t in
     return;
   }
 
+  // The workers use this stack, so a cancellation has to wait.
+  int cancel_state = 0;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
   for (unsigned missing = workers->open(job); missing > 0; --missing) {
     if (!start_thread("plugpu-worker", run_worker, nullptr)) {
       const std::lock_guard guard(workers->lock);
@@ -138,6 +141,7 @@ void parallel_for(std::uint64_t count, void (*task)(void* user, std::uint64_t in
   for (unsigned joined = workers->close(job); joined > 0; --joined) {
     job.left.wait();
   }
+  pthread_setcancelstate(cancel_state, nullptr);
 }
 
 bool start_thread(const char* name, void* (*body)(void*), void* user) noexcept {

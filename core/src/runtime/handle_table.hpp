@@ -42,15 +42,17 @@ class HandleTable {
   // Of two threads that erase one handle, one gets the value.
   static std::optional<T> erase(Handle handle) {
     Slot* slot = slot_of(handle);
-    std::uint64_t expected = bits(handle);
-    if (slot == nullptr || !slot->handle.compare_exchange_strong(expected, 0)) {
+    if (slot == nullptr) {
       return std::nullopt;
     }
-    std::optional<T> value(std::exchange(slot->value, T{}));
     auto& spare = immortal<Spare>();
     const std::lock_guard guard(spare.lock);
+    if (slot->handle.load(std::memory_order_relaxed) != bits(handle)) {
+      return std::nullopt;
+    }
+    slot->handle.store(0, std::memory_order_relaxed);
     slot->next_spare = std::exchange(spare.first, slot);
-    return value;
+    return std::exchange(slot->value, T{});
   }
 
   static T& at(Handle handle) {
