@@ -9,6 +9,8 @@ project(
     'cpp_std=c++20',
     'warning_level=2',
     'buildtype=release',
+    # On a Debian without dpkg-dev Meson would choose lib64, where neither ld nor CMake looks.
+    'libdir=lib',
     # Otherwise newer versions of Meson turn on the standard library's assertions, which abort.
     'b_ndebug=if-release',
   ],

@@ -37,12 +37,22 @@ compact_library = static_library(
 )
 trial_library = static_library('trial', trial_sources, kwargs: cold_library)
 
+packed_relocations = []
+if cxx.get_define('__GLIBC_MINOR__', prefix: '#include <features.h>').version_compare('>=36')
+  packed_relocations = cxx.get_supported_link_arguments('-Wl,-z,pack-relative-relocs')
+endif
+
 core_exports = meson.current_source_dir() / 'exports.map'
 libplugpu = shared_library(
   'plugpu',
   fast_sources,
-  # Moving a function's error paths into a second function costs it a second unwind table.
-  cpp_args: core_args + cxx.get_supported_arguments('-fno-reorder-blocks-and-partition'),
+  cpp_args: core_args + cxx.get_supported_arguments(
+    '-fno-align-jumps',
+    '-fno-align-loops',
+    '-fno-inline-functions',  # What must be inlined says so.
+    # Moving a function's error paths into a second function costs it a second unwind table.
+    '-fno-reorder-blocks-and-partition',
+  ),
   link_whole: [compact_library, trial_library],
   include_directories: core_include,
   dependencies: [headers_dep, fmt_dep, threads_dep, dl_dep],
@@ -55,6 +65,7 @@ libplugpu = shared_library(
     '-Wl,-z,nodelete',
     '-Wl,--gc-sections',
     no_undefined,
+    packed_relocations,
     whole_program,
   ],
   link_depends: core_exports,

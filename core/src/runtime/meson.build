@@ -1,4 +1,4 @@
-fast_sources += files('event.cpp', 'event_pool.cpp', 'stream.cpp')
+fast_sources += files('event.cpp', 'event_pool.cpp')
 
 compact_sources += files(
   'fence.cpp',
@@ -13,6 +13,7 @@ compact_sources += files(
   'reaper.cpp',
   'relay.cpp',
   'retired.cpp',
+  'stream.cpp',
   'stream_capture.cpp',
   'streams.cpp',
   'synchronize.cpp',
