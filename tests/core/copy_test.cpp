@@ -68,6 +68,27 @@ TEST_CASE("many copies between two backends queue behind a blocked stream, in bo
   }
 }
 
+TEST_CASE("a copy that cannot be queued spoils none of the copies that are queued before it") {
+  const auto fake = start_fake();
+  const Device device = fake.backend().device(0);
+  const Stream producer(device);
+  const StreamGuard on_producer(producer);
+  constexpr std::uint32_t copies = 8;  // More than there are lanes.
+  Buffer<std::uint32_t> source(device, few_words);
+  Buffer<std::uint32_t> all(cpu_device(), (copies + 1) * few_words);
+  fill(source, 7U);
+  Gate gate(producer);
+  for (std::uint32_t i = 0; i < copies; ++i) {
+    copy(all.view(i * few_words, few_words), source);
+  }
+  const auto last = all.view(copies * few_words, few_words);
+  fake.fail("copy", Status::vendor_error);
+  CHECK(error_of([&] { copy(last, source); }).status() == Status::vendor_error);
+  copy(last, source);
+  gate.open();
+  CHECK(all_are(all.to_vector(), 7U));
+}
+
 TEST_CASE("reading back after the producer was lost is an error, not stale data") {
   const auto fake = start_fake();
   const Device device = fake.backend().device(0);

@@ -32,14 +32,17 @@ class EndOfSide {
     disown(end);
   }
 
-  // After a failure that the caller hears of. The lane is open, so the stream will get here.
-  static void queue_or_wait(std::unique_ptr<EndOfSide>& end, Stream& stream) noexcept {
+  // After a `failure` that the caller hears of.
+  static void queue_or_wait(std::unique_ptr<EndOfSide>& end, Stream& stream,
+                            plugpu_status failure) noexcept {
     if (end == nullptr) {
       return;
     }
     end->witness_.reset();
     const char* what = "giving up a copy between devices";
     if (!attempt(PLUGPU_LOG_DEBUG, what, [&] { queue(end, stream); })) {
+      // If this device is lost, nothing else will end the other side's waits.
+      end->lane_.fail(failure);
       attempt(PLUGPU_LOG_DEBUG, what, [&] { stream.wait(); });
       end.reset();
     }
@@ -129,9 +132,10 @@ void copy_through_host(Stream& to, Place destination, Stream& from, Place source
     EndOfSide::queue(end_of_destination, to);
   } catch (const std::exception& trouble) {
     const auto* failure = dynamic_cast<const Failure*>(&trouble);
-    lane.fail(failure != nullptr ? failure->status() : PLUGPU_OUT_OF_MEMORY);
-    EndOfSide::queue_or_wait(end_of_source, from);
-    EndOfSide::queue_or_wait(end_of_destination, to);
+    const plugpu_status status = failure != nullptr ? failure->status() : PLUGPU_OUT_OF_MEMORY;
+    lane.close();
+    EndOfSide::queue_or_wait(end_of_source, from, status);
+    EndOfSide::queue_or_wait(end_of_destination, to, status);
     throw;
   }
 }

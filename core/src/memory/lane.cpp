@@ -33,6 +33,7 @@ void Lane::set_counters(std::uint64_t value) const noexcept {
 }
 
 void Lane::fail(plugpu_status status) noexcept {
+  close();
   failure_ = status;
   set_counters(beyond_every_piece);
 }
@@ -59,11 +60,12 @@ Lane* LaneLease::try_take(const Backend& from, const Backend& to) {
     if (lane.leased_) {
       continue;
     }
-    if (lane.sides_ == 0 && lane.failure() != PLUGPU_OK) {
+    if (lane.sides_ == 0 && lane.is_closed_) {
       lane.set_counters(lane.pieces);
       lane.failure_ = PLUGPU_OK;
+      lane.is_closed_ = false;
     }
-    if (lane.failure() == PLUGPU_OK && (best == nullptr || lane.sides_ < best->sides_)) {
+    if (!lane.is_closed_ && (best == nullptr || lane.sides_ < best->sides_)) {
       best = &lane;
     }
   }

@@ -34,8 +34,11 @@ class Lane {
   void add_side() noexcept { ++sides_; }
   void end_side() noexcept;
 
-  // Ends every wait. Whatever is in the lane then is void, and no new copy enters until it is
-  // empty.
+  // After a copy that was queued only in part, the counters will stop short of `pieces`. What is in
+  // the lane runs to its end, and no new copy enters until it is empty.
+  void close() noexcept { is_closed_ = true; }
+
+  // Also ends every wait, so whatever is in the lane is void.
   void fail(plugpu_status status) noexcept;
   [[nodiscard]] plugpu_status failure() const noexcept { return failure_.load(); }
 
@@ -60,6 +63,7 @@ class Lane {
   HostPages pages_{slots * slot_size + sizeof(Counters)};
   std::atomic<unsigned> sides_{0};
   std::atomic<plugpu_status> failure_{PLUGPU_OK};
+  std::atomic<bool> is_closed_{false};
   std::atomic<bool> leased_{false};
 };
 

@@ -9,13 +9,11 @@
 // Note [Waiting across backends]
 // A stream waits for another backend by waiting on a counter in host memory. Three rules keep that
 // free of deadlock:
-// - A wait is queued only after everything that will end it has been queued. So waits point
-// backwards
-//   in time, and a driver call that drains a device (a free, a module load) always comes back.
+// - A wait is queued only after everything that will end it has been queued. So waits point back in
+//   time, and a driver call that drains a device (a free, a module load) always comes back.
 // - Ending a wait needs no further call into any driver, so it cannot be stuck behind such a call.
 // - The producer's side always ends in a host function, which a plugin calls even when its device
-// is
-//   lost. It then ends the wait itself and leaves an error on the waiting stream.
+//   is lost. It then ends the wait itself and leaves an error on the waiting stream.
 namespace plugpu::core {
 
 // Readies the device for counters. False if it has none.
