@@ -32,8 +32,9 @@ struct ExportRecord {
     managed.deleter = delete_managed;
   }
 
-  static void delete_managed(Managed* managed) {
-    release_entry("the deleter of a DLPack tensor", managed, [](Managed* self) {
+  static void delete_managed(typename Managed::Public* given) {
+    auto* const ours = reinterpret_cast<Managed*>(given);
+    release_entry("the deleter of a DLPack tensor", ours, [](Managed* self) {
       const std::unique_ptr<ExportRecord> record(static_cast<ExportRecord*>(self->context));
       attempt(PLUGPU_LOG_WARNING, "deleting a tensor",
               [&] { record->exported.outlast_consumer(); });
@@ -105,7 +106,7 @@ void import_tensor(void* given, plugpu_device expected, std::uint32_t allowed,
   result = TensorTable::insert({info, memory});
   if (managed.deleter != nullptr) {
     const auto call_deleter = [](void* self) {
-      static_cast<Managed*>(self)->deleter(static_cast<Managed*>(self));
+      static_cast<Managed*>(self)->deleter(static_cast<typename Managed::Public*>(self));
     };
     memory->give_back_with({call_deleter, &managed});
   }

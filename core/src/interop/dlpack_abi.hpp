@@ -1,5 +1,7 @@
 #pragma once
 
+#include <plugpu/c/dlpack.h>
+
 #include <cstdint>
 
 // The binary layout of DLPack 1.x, under names of our own so that it cannot clash with dlpack.h.
@@ -38,18 +40,24 @@ struct Tensor {
   std::uint64_t byte_offset;
 };
 
+// A deleter is called across libraries, so it has the very type that DLPack gives it. A host built
+// with clang's checks of indirect calls would stop at any other.
 struct Legacy {
+  using Public = DLManagedTensor;
+
   Tensor tensor;
   void* context;
-  void (*deleter)(Legacy* self);
+  void (*deleter)(Public* self);
 };
 
 // Another major version keeps only the fields before `flags`.
 struct Versioned {
+  using Public = DLManagedTensorVersioned;
+
   std::uint32_t major;
   std::uint32_t minor;
   void* context;
-  void (*deleter)(Versioned* self);
+  void (*deleter)(Public* self);
   std::uint64_t flags;
   Tensor tensor;
 };
