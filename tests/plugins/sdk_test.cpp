@@ -120,7 +120,8 @@ TEST_CASE("an SDK plugin refuses a host of another major version") {
 TEST_CASE("a library that the process holds is preferred, even one loaded by its path") {
   const std::string path = scratch_folder() + "/libbundled.so.3.1";
   REQUIRE(symlink(built("ACME_PLUGIN").c_str(), path.c_str()) == 0);
-  const std::array names{"libresolv.so.2", "libbundled.so.3"};
+  // The first is part of glibc, and nothing loads it: not even a sanitizer's runtime.
+  const std::array names{"libBrokenLocale.so.1", "libbundled.so.3"};
   CHECK_FALSE(sdk::SharedLibrary::find_loaded(names).has_value());
   REQUIRE(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL) != nullptr);
   const auto library = sdk::SharedLibrary::open(names);

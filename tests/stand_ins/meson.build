@@ -12,6 +12,9 @@ stand_in_include = include_directories('.')
 plugin_source_include = include_directories('../../plugins')
 facade_source = files('facade.cpp')
 stand_in_options = test_options + ['unity=on', 'unity_size=100']
+# The plugins call a library of either vendor through one signature, with void* for its handles. A
+# real library carries no types for UBSan to compare that with, so neither does a stand-in.
+stand_in_arguments = cxx.get_id() == 'clang' ? ['-fno-sanitize=function'] : []
 
 if cuda_headers_dep.found() or hip_headers_dep.found()
   subdir('simulator')

@@ -26,6 +26,8 @@ class CommandCase(tap.Case):
         self.command = self.built("COMMAND")
         # So that no real driver is started, and the backends are the same on every machine.
         self.env: dict[str, str | Path] = {"PLUGPU_BACKENDS": "cpu,unruly"}
+        # A plugin may be started only once, and the cpu backend starts the original.
+        self.env["UNRULY_BASE"] = shutil.copy(self.built("UNRULY_BASE"), self.scratch / "base")
 
     def plugpu(self, *arguments: str | Path, code: int = 0) -> subprocess.CompletedProcess[str]:
         result = self.attempt(self.command, *arguments, **self.env)

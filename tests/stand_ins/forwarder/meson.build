@@ -5,6 +5,7 @@ hip_forwarder = shared_library(
   'libraries.cpp',
   'memory.cpp',
   'work.cpp',
+  cpp_args: stand_in_arguments,
   include_directories: [stand_in_include, plugin_source_include],
   dependencies: [headers_dep, cuda_headers_dep, hip_headers_dep, dl_dep, threads_dep],
   # Its calls to its own entries must not land in AMD's runtime, if the process holds that too.

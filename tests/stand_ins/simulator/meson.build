@@ -1,7 +1,5 @@
-# The plugins call a library of either vendor through one signature, with void* for its handles. A
-# real library carries no types for UBSan to compare that with, so neither does a stand-in.
 simulator_dep = declare_dependency(
-  compile_args: cxx.get_id() == 'clang' ? ['-fno-sanitize=function'] : [],
+  compile_args: stand_in_arguments,
   include_directories: [stand_in_include, plugin_source_include],
   dependencies: [gpu_launches_dep, threads_dep],
 )
