@@ -1,6 +1,11 @@
 #include <dlfcn.h>
+#include <linux/capability.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "driver.hpp"
+#include "support/mount.hpp"
 #include "work.hpp"
 
 namespace plugpu::test {
@@ -69,6 +74,20 @@ TEST_CASE("hip: the answer of ROCm 5 to a machine without a GPU is no_device") {
 TEST_CASE("cuda: a driver that refuses the user has not_permitted") {
   const Driver driver(cuda, {{"INIT", "800"}});
   check_unavailable(cuda, Status::not_permitted, "800");
+}
+
+VENDOR_CASE("a device file that the user may not open gives not_permitted, and is named") {
+  const char* const file = pick(vendor, "/dev/nvidiactl", "/dev/kfd");
+  mount_empty("/dev");
+  REQUIRE(mknod(file, S_IFREG, 0) == 0);
+  // Without this capability, even root is held to a file's mode.
+  __user_cap_header_struct self{_LINUX_CAPABILITY_VERSION_3, 0};
+  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> held{};
+  REQUIRE(syscall(SYS_capget, &self, held.data()) == 0);
+  held.front().effective &= ~CAP_TO_MASK(CAP_DAC_OVERRIDE);
+  REQUIRE(syscall(SYS_capset, &self, held.data()) == 0);
+  const Driver driver(vendor, {{"DEVICES", "0"}});
+  check_unavailable(vendor, Status::not_permitted, pick(vendor, "/dev/nvidia", file));
 }
 
 VENDOR_CASE("any other failure to start is init_failed, in the vendor's words") {

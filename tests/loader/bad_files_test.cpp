@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "fixture.hpp"
+#include "support/mount.hpp"
 
 namespace plugpu::test {
 namespace {
@@ -100,6 +101,15 @@ TEST_CASE("an entry that is no regular file is rejected, and says what it is") {
   const std::string loop = bad.expect("in a loop");
   REQUIRE(symlink(loop.c_str(), loop.c_str()) == 0);
   bad.check_all();
+}
+
+TEST_CASE("a sound plugin on a file system that is mounted noexec is rejected") {
+  BadFiles bad;
+  const std::string path = bad.expect("cannot be mapped into memory");
+  mount_empty(folder_of(path), MS_NOEXEC);
+  write_file(path, bad.whole);
+  bad.check_all();
+  CHECK_SAYS(DoctorReport().plugin(path).fix, "noexec");
 }
 
 TEST_CASE("a file that is no shared library for this machine is rejected, and says what it is") {

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "fixture.hpp"
+#include "support/mount.hpp"
 
 namespace plugpu::test {
 namespace {
@@ -53,6 +54,24 @@ TEST_CASE("a rejected file gives way to the next, with a warning") {
   CHECK(status_of("cpu") == "ok");
   CHECK_FALSE(contains(path_of("cpu"), plugin_folder()));
   CHECK(log.count("rejected", PLUGPU_LOG_WARNING) == 3);
+}
+
+TEST_CASE("a program that runs under another ID than its caller's ignores the variable's folders") {
+  if (geteuid() != 0) {
+    skip("only root may change its group");
+  }
+  const std::string host = built("TEST_MOVED_HOST");
+  const std::string core = built("TEST_CORE_LIBRARY");
+  install_plugin("acme");
+  const auto run_in_group = [&](gid_t group) {
+    return printed_by([&] {
+      in_child([&] {
+        return setegid(group) != 0 ? 1 : execl(host.c_str(), host.c_str(), core.c_str(), nullptr);
+      });
+    });
+  };
+  CHECK_SAYS(run_in_group(getgid()), "2 devices");
+  CHECK_SAYS(run_in_group(getgid() + 1), "0 devices");
 }
 
 TEST_CASE("a plugin never comes from the working directory") {
@@ -147,6 +166,23 @@ TEST_CASE("a folder with too many plugin files is refused whole, and the limit i
   CHECK_SAYS(reason_of("acme"), "limit of 256 plugin files");
   CHECK(status_of("cpu") == "ok");
   REQUIRE(unlink((plugin_folder() + "/plugpu-x0.so").c_str()) == 0);
+  REQUIRE(plugpu_plugins_rescan() == PLUGPU_OK);
+  CHECK(path_of("acme") == plugin);
+}
+
+TEST_CASE("a folder with too many entries of any kind is refused whole, and the limit is stated") {
+  constexpr int limit = 65'536;
+  mount_empty(plugin_folder());  // In memory, which keeps this quick.
+  const std::string plugin = install_plugin("acme");
+  int made = 0;
+  while (made < limit &&
+         mknod((plugin_folder() + "/" + std::to_string(made)).c_str(), S_IFREG | S_IRUSR, 0) == 0) {
+    ++made;
+  }
+  REQUIRE(made == limit);
+  CHECK_SAYS(reason_of("acme"), "limit of 65536 entries");
+  CHECK(status_of("cpu") == "ok");
+  REQUIRE(unlink((plugin_folder() + "/0").c_str()) == 0);
   REQUIRE(plugpu_plugins_rescan() == PLUGPU_OK);
   CHECK(path_of("acme") == plugin);
 }
