@@ -106,6 +106,19 @@ TEST_CASE("reading back after the producer was lost is an error, not stale data"
   CHECK(works(cpu_device()));
 }
 
+TEST_CASE("rms_difference reads the host's values after the queued work that writes them") {
+  const auto fake = start_fake();
+  const Device device = fake.backend().device(0);
+  const Stream stream(device);
+  const StreamGuard on_stream(stream);
+  const auto values = Buffer<float>::from(device, {1.0F, 2.0F});
+  PinnedBuffer<float> pinned(device, values.size());
+  std::fill(pinned.begin(), pinned.end(), 0.0F);
+  stream.enqueue([] { std::this_thread::sleep_for(std::chrono::milliseconds(100)); });
+  copy(pinned, values);
+  CHECK(rms_difference(values, pinned) == 0);
+}
+
 TEST_CASE("a copy refuses ranges that overlap, and device memory that is passed as the host's") {
   const auto fake = start_fake();
   Buffer<char> bytes(fake.backend().device(0), kib);

@@ -30,6 +30,7 @@ double sum_on_device(Stream& stream, const float* a, const float* b, std::size_t
 double sum_after_upload(Stream& stream, const float* values, const float* host_values,
                         std::size_t count) {
   const Allocation uploaded(allocate(stream, std::min(count, reduce_turn) * sizeof(float)));
+  stream.wait();  // The upload may read at once what queued work has yet to write.
   double sum = 0;
   for (std::size_t first = 0; first < count; first += reduce_turn) {
     const std::size_t length = std::min(reduce_turn, count - first);
