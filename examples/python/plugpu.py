@@ -188,7 +188,9 @@ class Array:
         kind, index = producer.__dlpack_device__()
         device = Device(_pointer_from("device_from_dlpack", int(kind), index))
         stream = None
+        expected = None  # DLPack has one name for all CPU devices.
         if (kind := device.dlpack_device()[0]) != _CPU:
+            expected = device.handle
             default_stream = _CUDA_DEFAULT_STREAM if kind == _CUDA else 0
             stream = device.current_stream().native() or default_stream
         try:
@@ -198,7 +200,7 @@ class Array:
 
         with capsules.consume(capsule) as (form, managed):
             name = "dlpack_import" if form is capsules.VERSIONED else "dlpack_import_legacy"
-            tensor = _pointer_from(name, managed, device.handle, _READ_ONLY)
+            tensor = _pointer_from(name, managed, expected, _READ_ONLY)
         info = _TensorInfo(ctypes.sizeof(_TensorInfo))
         _call("tensor_get_info", tensor, byref(info))
         array = Array(info)

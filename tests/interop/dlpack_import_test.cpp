@@ -144,6 +144,15 @@ TEST_CASE("DLPack's devices map to plugpu's and back") {
   CHECK(ImportedTensor(&producer.managed, Device::parse("cpu:1")).device().index() == 1);
 }
 
+TEST_CASE("a buffer comes back to the CPU device that allocated it") {
+  set_env("PLUGPU_CPU_DEVICES", "2");
+  const Device second = Device::parse("cpu:1");
+  auto buffer = Buffer<float>::from(second, {3.0F, 4.0F});
+  const ImportedTensor tensor(to_dlpack(buffer));
+  CHECK(tensor.device() == second);
+  CHECK(norm(tensor.view<const float>()) == 5);
+}
+
 TEST_CASE("the producer's deleter waits for work on any stream, and runs on the host's thread") {
   const Device cpu = Device::parse("cpu");
   Producer producer;

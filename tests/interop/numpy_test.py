@@ -1,6 +1,7 @@
 """The Python example, with NumPy on the CPU."""
 
 import gc
+import os
 import sys
 import weakref
 from pathlib import Path
@@ -19,6 +20,7 @@ PHILOX_WORDS = [0x9CEAF053, 0x77F5493B, 0x12BF50AD, 0x5742B3D7]
 class WithNumPy(tap.Case):
     def setUp(self) -> None:
         super().setUp()
+        os.environ["PLUGPU_CPU_DEVICES"] = "2"
         self.cpu = plugpu.Device.parse("cpu")
 
     def test_plugpu_draws_straight_into_a_numpy_array(self) -> None:
@@ -28,6 +30,11 @@ class WithNumPy(tap.Case):
         plugpu.Generator(42).uniform(borrowed)
         self.cpu.synchronize()
         self.assertEqual(theirs.ravel().tolist(), [(word >> 8) / 2**24 for word in PHILOX_WORDS])
+
+    def test_an_array_comes_back_to_the_cpu_device_that_made_it(self) -> None:
+        ours = plugpu.Array.zeros(plugpu.Device.parse("cpu:1"), (4,))
+        ours.fill(3)
+        self.assertEqual(plugpu.Array.from_dlpack(ours).norm(), 6)
 
     def test_numpy_sees_the_work_that_was_queued_on_a_plugpu_array(self) -> None:
         stream = plugpu.Stream.create(self.cpu)

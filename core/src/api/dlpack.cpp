@@ -8,6 +8,7 @@
 #include "interop/dlpack_device.hpp"
 #include "interop/exported_tensor.hpp"
 #include "interop/tensor_layout.hpp"
+#include "memory/use.hpp"
 
 using namespace plugpu::core;
 
@@ -100,8 +101,9 @@ void import_tensor(void* given, plugpu_device expected, std::uint32_t allowed,
   give_back_borrowed();
 
   plugpu_tensor_info info = describe_tensor(managed.tensor, flags);
-  info.device = to_handle(device_at_place(managed.tensor.place,
-                                          expected != nullptr ? &from_handle(expected) : nullptr));
+  Device* const device =
+      expected != nullptr ? &from_handle(expected) : allocating_device(info.data);
+  info.device = to_handle(device_at_place(managed.tensor.place, device));
   const std::shared_ptr<Borrowed> memory = Borrowed::track(info.data, info.size);
   result = TensorTable::insert({info, memory});
   if (managed.deleter != nullptr) {

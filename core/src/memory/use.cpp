@@ -174,6 +174,11 @@ void use_memory(const Target& target, const void* memory, const char* role) {
   }
 }
 
+Device* allocating_device(const void* memory) {
+  const LockedBlock locked = locate(memory);
+  return locked && !is_pinned(locked) ? &locked.arena->pool.device : nullptr;
+}
+
 void check_aligned(const void* memory, std::size_t alignment, const char* role) {
   if (reinterpret_cast<std::uintptr_t>(memory) % alignment != 0) [[unlikely]] {
     fail(PLUGPU_INVALID_ARGUMENT, "{} ({}) is not aligned to {} bytes", role, memory, alignment);

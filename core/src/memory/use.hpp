@@ -23,6 +23,9 @@ void check_host_range(const void* memory, std::size_t size, const char* role);
 // For whatever a kernel on the target can reach: memory of its backend, or pinned memory.
 void use_memory(const Target& target, const void* memory, const char* role);
 
+// The device that allocated `memory`. Null for pinned memory, and for what is not ours.
+Device* allocating_device(const void* memory);
+
 // `count * size`, unless it wraps.
 std::size_t bytes_of(std::size_t count, std::size_t size);
 
