@@ -120,6 +120,14 @@ class Isolation(CommandCase):
         self.add_unruly_plugin("crash_at_start")
         self.assertIn("signal 9", self.document("check", "unruly", code=NO_DEVICE)["error"])
 
+    def test_a_peer_that_is_not_there_stops_the_check_before_any_case(self) -> None:
+        report = self.document("check", "cpu", "--peer", "zz", code=NO_DEVICE)
+        self.assertIn("zz", report["error"])
+        self.assertEqual(report["cases"], [])
+
+    def test_a_target_and_an_index_that_disagree_are_refused(self) -> None:
+        self.assertIn("different", self.plugpu("check", "cpu:1", "-d", "0", code=USAGE).stderr)
+
 
 class WithoutGates(CommandCase):
     def test_host_functions_that_run_at_once_are_legal_and_hang_nothing(self) -> None:

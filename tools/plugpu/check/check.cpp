@@ -51,6 +51,9 @@ void identify(const Target& target, const IsolationLimits& limits, CheckResults&
   constexpr char separator = '\0';
   const auto describe = [&](std::size_t /*index*/) {
     const conformance::Subject subject = target.open();
+    if (!subject.peer_name.empty()) {
+      static_cast<void>(subject.peer());  // A mistyped peer must not pass for a broken backend.
+    }
     return Outcome{Verdict::passed, subject.device.to_string() + separator + subject.device.name() +
                                         separator + target.plugin_of(subject)};
   };

@@ -75,6 +75,10 @@ Target::Target(const CheckOptions& options) : peer_(options.peer) {
     if (colon != std::string::npos) {
       const std::size_t last = text.find_last_not_of(" \t\r\n");
       index_ = parse_index(std::string_view(text).substr(colon + 1, last - colon));
+      if (options.device >= 0 && options.device != index_) {
+        throw Stop(ExitCode::usage,
+                   fmt::format("{} and --device {} name different devices", text, options.device));
+      }
     }
   }
   if (options.device >= 0) {
