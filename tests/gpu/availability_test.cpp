@@ -163,6 +163,25 @@ TEST_CASE("hip: the properties of ROCm 6 are read in their layout") {
   CHECK(driver->calls("hipGetDeviceProperties") == 0);
 }
 
+TEST_CASE("cuda: the doctor gives the driver's file and version, and explains a mask") {
+  const std::string folder = built(cuda.folder_variable);
+  set_env("LD_LIBRARY_PATH", folder);  // For the doctor's child process.
+  set_env("STANDIN_CUDA_VERSION", "11080");
+  set_env("CUDA_VISIBLE_DEVICES", "1");
+  allow_backend(cuda.backend);
+  const Report report = doctor();
+  const auto row_of = [](const auto& rows, const std::string& name) {
+    const auto row =
+        std::find_if(rows.begin(), rows.end(), [&](const auto& each) { return each.name == name; });
+    REQUIRE(row != rows.end());
+    return *row;
+  };
+  CHECK(row_of(report.backends, "cuda").status == Status::driver_too_old);
+  CHECK(contains(row_of(report.libraries, "CUDA driver").path, "stand_ins/cuda/libcuda.so"));
+  CHECK(row_of(report.libraries, "CUDA driver").detail == "11.8");
+  CHECK(contains(row_of(report.variables, "CUDA_VISIBLE_DEVICES").effect, "hides every GPU"));
+}
+
 VENDOR_CASE("an integrated GPU says so") {
   const Driver driver(vendor, {{"INTEGRATED", "1"}});
   CHECK(driver.device(0).is_integrated());
