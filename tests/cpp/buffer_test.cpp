@@ -38,7 +38,14 @@ TEST_CASE_METHOD(Machine, "a buffer that was moved from is an empty one") {
   CHECK(norm(source) == 0);
   CHECK(status_of([&] { copy(target, source); }) == Status::invalid_argument);
   // NOLINTEND(bugprone-use-after-move,clang-analyzer-cplusplus.Move)
-  CHECK(Buffer<float>().to_vector().empty());
+}
+
+TEST_CASE("a buffer with no device is an empty range to every operation") {
+  Buffer<float> none;
+  CHECK(none.to_vector().empty());
+  CHECK_NOTHROW(fill(none, 1));
+  CHECK(norm(none) == 0);
+  CHECK(rms_difference(none, {}) == 0);
 }
 
 TEST_CASE_METHOD(Machine, "a buffer can be freed early, or handed to the C API") {

@@ -14,9 +14,12 @@ PLUGPU_BEGIN_C
 #define PLUGPU_HOST ((plugpu_device)0)
 
 /* Copies between any two places that do not overlap, across backends too. It follows earlier work
- * on the current streams of both devices, and later work on both follows it. With ordinary host
- * memory it returns when that memory is free to use again; otherwise it is only queued. Memory that
- * the host pinned through the vendor is not ordinary. */
+ * on the current stream of each side's device, and later work there follows it. PLUGPU_HOST has no
+ * stream, even for pinned memory, so a copy from the host to the host happens at once.
+ *
+ * An ordinary source may be read as soon as the call begins. With ordinary host memory it returns
+ * when that memory is free to use again; otherwise it is only queued. Memory that the host pinned
+ * through the vendor is not ordinary. */
 PLUGPU_API plugpu_status plugpu_copy(plugpu_device destination_device, void* destination,
                                      plugpu_device source_device, const void* source, size_t size);
 
