@@ -86,9 +86,7 @@ TEST_CASE("the process exits while detached threads and streams are busy") {
 }
 
 TEST_CASE("the child of a fork can use the CPU, whatever other threads were doing") {
-  if (under_sanitizer) {
-    skip("sanitizer runtimes keep their own locks held across a fork");
-  }
+  skip_if_a_busy_fork_may_hang();
   set_env("PLUGPU_CPU_DEVICES", "2");
   const Device started = start_fake().backend().device(0);
   const Device cpu = cpu_device();

@@ -56,6 +56,7 @@ VENDOR_CASE("a child forked before the driver starts can use it") {
 }
 
 VENDOR_CASE("a child forked after the driver starts is told so at once, and keeps the CPU") {
+  skip_if_a_busy_fork_may_hang();
   constexpr int forks = 10;
   const Driver driver(vendor);
   const Device device = driver.device(1);

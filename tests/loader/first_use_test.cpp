@@ -150,6 +150,7 @@ TEST_CASE("a fork during another thread's start gives used_after_fork, and no ha
 }
 
 TEST_CASE("children that are forked while plugins keep loading can all load one") {
+  skip_if_a_busy_fork_may_hang();
   constexpr int plugins = 12;
   for (int index = 0; index < plugins; ++index) {
     install_plugin("b" + std::to_string(index));

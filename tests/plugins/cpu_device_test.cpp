@@ -42,15 +42,6 @@ plugpu_gemm_arguments square_product(std::uint64_t side, const float* a, const f
   return {sizeof(plugpu_gemm_arguments), 0, side, side, side, 1, 0, a, side, b, side, c, side};
 }
 
-// Their allocators can be left locked by a fork, and ThreadSanitizer allows the child no threads.
-void skip_under_a_sanitizer() {
-  for (const char* symbol : {"__asan_init", "__tsan_init"}) {
-    if (dlsym(RTLD_DEFAULT, symbol) != nullptr) {
-      skip("sanitizers do not survive a fork while other threads are busy");
-    }
-  }
-}
-
 TEST_CASE("the number of CPU devices is a setting, and a bad one is named") {
   const DrivenPlugin cpu("CPU_PLUGIN");
   int count = 0;
@@ -178,7 +169,7 @@ TEST_CASE("a CPU product runs in stream order, and takes an empty sum") {
 }
 
 TEST_CASE("the child of a fork drops pending CPU work, and can use the old streams and events") {
-  skip_under_a_sanitizer();
+  skip_if_a_busy_fork_may_hang();
   const DrivenCpu cpu;
   void* blocked = cpu.new_stream();
   void* busy = cpu.new_stream();
@@ -221,7 +212,7 @@ TEST_CASE("the child of a fork drops pending CPU work, and can use the old strea
 }
 
 TEST_CASE("a process forks and exits while its CPU streams are inside OpenBLAS") {
-  skip_under_a_sanitizer();
+  skip_if_a_busy_fork_may_hang();
   const DrivenCpu cpu;
   const DrivenBlas blas(cpu);
   const int code = exit_code_of([&] {

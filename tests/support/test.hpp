@@ -29,6 +29,13 @@ inline constexpr bool under_sanitizer = false;
 // Ends the case, which is reported as skipped.
 [[noreturn]] void skip(const std::string& reason);
 
+// For a case that forks while other threads allocate.
+inline void skip_if_a_busy_fork_may_hang() {
+  if (under_sanitizer) {
+    skip("sanitizer runtimes keep their own locks held across a fork");
+  }
+}
+
 // The value of a variable that the build gives the suite, such as the path of a stand-in. Skips the
 // case if there is none, which means that the thing was not built here.
 std::string built(const char* variable);

@@ -75,7 +75,7 @@ void fill(R&& range, const ElementOf<R>& value) {
 // The Euclidean length. Waits. No float overflows or underflows on the way, NaN is carried through,
 // and the same values on the same device give the same bits.
 inline double norm(BufferView<const float> values) {
-  if (values.size() == 0) {
+  if (values.empty()) {
     return 0;
   }
   return detail::output_of<double>(plugpu_norm_f32, values.device().handle(), values.data(),
@@ -88,7 +88,7 @@ inline double rms_difference(BufferView<const float> values, std::span<const flo
     detail::throw_unequal("plugpu_rms_difference_f32", "compare", detail::extent_of(values),
                           detail::extent_of(host_values));
   }
-  if (host_values.empty()) {
+  if (values.empty()) {
     return 0;
   }
   return detail::output_of<double>(plugpu_rms_difference_f32, values.device().handle(),
