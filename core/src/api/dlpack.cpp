@@ -52,9 +52,10 @@ void check_tensor_flags(std::uint32_t flags, std::uint32_t known) {
   }
 }
 
-template <typename Managed, typename Public>
-void export_tensor(const plugpu_tensor_info* given, plugpu_stream consumer, Public** managed) {
-  Public*& result = required(managed, "managed");
+template <typename Managed>
+void export_tensor(const plugpu_tensor_info* given, plugpu_stream consumer,
+                   typename Managed::Public** managed) {
+  auto*& result = required(managed, "managed");
   const plugpu_tensor_info info = read_record(given, "info");
   check_tensor_flags(info.flags, PLUGPU_TENSOR_READ_ONLY | PLUGPU_TENSOR_PADDED);
   if (!is_versioned<Managed> && info.flags != 0) {
@@ -70,7 +71,7 @@ void export_tensor(const plugpu_tensor_info* given, plugpu_stream consumer, Publ
         ((info.flags & PLUGPU_TENSOR_READ_ONLY) != 0 ? dlpack::flag_read_only : 0) |
         ((info.flags & PLUGPU_TENSOR_PADDED) != 0 ? dlpack::flag_padded : 0);
   }
-  result = reinterpret_cast<Public*>(&record.release()->managed);
+  result = reinterpret_cast<typename Managed::Public*>(&record.release()->managed);
 }
 
 std::uint32_t tensor_flags_of(const dlpack::Legacy& /*managed*/) {

@@ -12,7 +12,7 @@ bool is_pinned(const LockedBlock& locked) {
   return locked.arena->pool.kind == Pool::Kind::pinned;
 }
 
-const Device& owner_of(const LockedBlock& locked) {
+Device& owner_of(const LockedBlock& locked) {
   return locked.arena->pool.device;
 }
 
@@ -176,7 +176,7 @@ void use_memory(const Target& target, const void* memory, const char* role) {
 
 Device* allocating_device(const void* memory) {
   const LockedBlock locked = locate(memory);
-  return locked && !is_pinned(locked) ? &locked.arena->pool.device : nullptr;
+  return locked && !is_pinned(locked) ? &owner_of(locked) : nullptr;
 }
 
 void check_aligned(const void* memory, std::size_t alignment, const char* role) {
