@@ -6,6 +6,7 @@
 
 #include "driver.hpp"
 #include "support/mount.hpp"
+#include "support/only_row.hpp"
 #include "work.hpp"
 
 namespace plugpu::test {
@@ -170,16 +171,10 @@ TEST_CASE("cuda: the doctor gives the driver's file and version, and explains a 
   set_env("CUDA_VISIBLE_DEVICES", "1");
   allow_backend(cuda.backend);
   const Report report = doctor();
-  const auto row_of = [](const auto& rows, const std::string& name) {
-    const auto row =
-        std::find_if(rows.begin(), rows.end(), [&](const auto& each) { return each.name == name; });
-    REQUIRE(row != rows.end());
-    return *row;
-  };
-  CHECK(row_of(report.backends, "cuda").status == Status::driver_too_old);
-  CHECK(contains(row_of(report.libraries, "CUDA driver").path, "stand_ins/cuda/libcuda.so"));
-  CHECK(row_of(report.libraries, "CUDA driver").detail == "11.8");
-  CHECK(contains(row_of(report.variables, "CUDA_VISIBLE_DEVICES").effect, "hides every GPU"));
+  CHECK(row_named(report.backends, "cuda").status == Status::driver_too_old);
+  CHECK(contains(row_named(report.libraries, "CUDA driver").path, "stand_ins/cuda/libcuda.so"));
+  CHECK(row_named(report.libraries, "CUDA driver").detail == "11.8");
+  CHECK(contains(row_named(report.variables, "CUDA_VISIBLE_DEVICES").effect, "hides every GPU"));
 }
 
 VENDOR_CASE("an integrated GPU says so") {

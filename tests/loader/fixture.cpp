@@ -11,6 +11,7 @@
 
 #include "platform/descriptor.hpp"
 #include "platform/files.hpp"
+#include "support/only_row.hpp"
 
 namespace plugpu::test {
 namespace {
@@ -33,14 +34,6 @@ std::vector<Row> read_rows(plugpu_report report, std::uint32_t count,
     REQUIRE(read(report, index, &rows[index]) == PLUGPU_OK);
   }
   return rows;
-}
-
-template <typename Row>
-const Row& only_row(const std::vector<Row>& rows, const char* Row::*key, const std::string& value) {
-  const auto matches = [&](const Row& row) { return row.*key == value; };
-  INFO(value);
-  REQUIRE(std::count_if(rows.begin(), rows.end(), matches) == 1);
-  return *std::find_if(rows.begin(), rows.end(), matches);
 }
 
 template <typename Handle>
@@ -164,6 +157,15 @@ std::string printed_by(const std::function<void()>& body) {
   dup2(out.get(), STDOUT_FILENO);
   dup2(err.get(), STDERR_FILENO);
   return read_file(path);
+}
+
+std::string run_moved_host(const std::string& core, gid_t group) {
+  const std::string host = built("TEST_MOVED_HOST");
+  return printed_by([&] {
+    in_child([&] {
+      return setegid(group) != 0 ? 1 : execl(host.c_str(), host.c_str(), core.c_str(), nullptr);
+    });
+  });
 }
 
 LogCatcher::LogCatcher(std::function<void(const std::string&)> on_line)

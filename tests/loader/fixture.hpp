@@ -1,6 +1,7 @@
 #pragma once
 
 #include <plugpu/plugpu.h>
+#include <unistd.h>
 
 #include <functional>
 #include <mutex>
@@ -51,6 +52,9 @@ int in_child(const std::function<int()>& body);
 
 // All that the process writes to stdout and stderr during `body`.
 std::string printed_by(const std::function<void()>& body);
+
+// What moved-host prints over that copy of the core, with `group` as its effective group.
+std::string run_moved_host(const std::string& core, gid_t group = getegid());
 
 // Takes the log, at every level.
 class LogCatcher {

@@ -15,10 +15,7 @@ std::string run_moved_installation(const std::string& tree) {
   install_plugin("acme", tree + "/lib/plugpu");
   REQUIRE(chdir(tree.c_str()) == 0);
   set_env("PLUGPU_LOG", "warning");
-  const std::string host = built("TEST_MOVED_HOST");
-  return printed_by([&] {
-    in_child([&] { return execl(host.c_str(), host.c_str(), "lib/libplugpu.so.1", nullptr); });
-  });
+  return run_moved_host("lib/libplugpu.so.1");
 }
 
 TEST_CASE("the host's folders come first, then the variable's, then the installation's") {
@@ -60,18 +57,10 @@ TEST_CASE("a program that runs under another ID than its caller's ignores the va
   if (geteuid() != 0) {
     skip("only root may change its group");
   }
-  const std::string host = built("TEST_MOVED_HOST");
   const std::string core = built("TEST_CORE_LIBRARY");
   install_plugin("acme");
-  const auto run_in_group = [&](gid_t group) {
-    return printed_by([&] {
-      in_child([&] {
-        return setegid(group) != 0 ? 1 : execl(host.c_str(), host.c_str(), core.c_str(), nullptr);
-      });
-    });
-  };
-  CHECK_SAYS(run_in_group(getgid()), "2 devices");
-  CHECK_SAYS(run_in_group(getgid() + 1), "0 devices");
+  CHECK_SAYS(run_moved_host(core, getgid()), "2 devices");
+  CHECK_SAYS(run_moved_host(core, getgid() + 1), "0 devices");
 }
 
 TEST_CASE("a plugin never comes from the working directory") {

@@ -106,13 +106,8 @@ TEST_CASE("a forked child traces to a file of its own") {
 TEST_CASE("another program that traces to the same path leaves our trace alone") {
   const std::string path = use_trace_file();
   make_traced_call();
-  const std::string host = built("TEST_MOVED_HOST");
-  const std::string core = built("TEST_CORE_LIBRARY");
   set_env("PLUGPU_BACKENDS", "acme");
-  CHECK_SAYS(printed_by([&] {
-               in_child([&] { return execl(host.c_str(), host.c_str(), core.c_str(), nullptr); });
-             }),
-             "2 devices");
+  CHECK_SAYS(run_moved_host(built("TEST_CORE_LIBRARY")), "2 devices");
   make_traced_call();
   CHECK(events_in(path, "get_device") == 2);
 }
