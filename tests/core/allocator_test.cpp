@@ -1,3 +1,4 @@
+#include <random>
 #include <thread>
 
 #include "core/fixture.hpp"
@@ -30,6 +31,42 @@ TEST_CASE("blocks split, and merge again in any order") {
   }
   CHECK(Buffer<char>(device, 64 * mib).data() == start);
   CHECK(device.memory_stats().vendor_allocations == 1);
+}
+
+TEST_CASE("an inner address is checked against its own block, however a segment is cut") {
+  const Device device = cpu_device();
+  const auto check_among_sizes_up_to = [&](std::size_t largest) {
+    std::minstd_rand engine;
+    std::vector<Buffer<char>> blocks(40);
+    for (int step = 0; step < 2000; ++step) {
+      blocks[engine() % blocks.size()] = Buffer<char>(device, 1 + engine() % largest);
+      Buffer<char>& block = blocks[engine() % blocks.size()];
+      if (block.empty()) {
+        continue;
+      }
+      const std::size_t offset = engine() % block.size();
+      char* inside = block.data() + offset;
+      CAPTURE(largest, step);
+      REQUIRE(plugpu_fill(device.handle(), inside, 1, "x", 1) == PLUGPU_OK);
+      const Error error = error_of(
+          [&] { check(plugpu_fill(device.handle(), inside, block.size() - offset + 1, "x", 1)); });
+      REQUIRE(contains(error.what(), "from offset " + std::to_string(offset) + ", of " +
+                                         std::to_string(block.size()) + " bytes"));
+    }
+  };
+  for (const std::size_t largest : {kib, 100 * kib, 3 * mib}) {
+    check_among_sizes_up_to(largest);
+  }
+
+  // At the limit, tiny blocks crowd into a large segment.
+  device.synchronize();
+  device.trim();
+  device.set_memory_limit(64 * mib);
+  Buffer<char> anchor(device, 64 * mib);
+  anchor.reset();
+  anchor = Buffer<char>(device, 2 * mib);
+  check_among_sizes_up_to(2 * kib);
+  CHECK(device.memory_stats().reserved_bytes == 64 * mib);
 }
 
 TEST_CASE("memory used on another stream is not reused until that work is done") {

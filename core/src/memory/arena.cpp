@@ -7,32 +7,8 @@ FitKey fit_key(const Block& block) noexcept {
   return {block.size, block.segment->serial, block.address};
 }
 
-// Free, but not listed yet.
-Block& make_block(Segment& segment, std::uintptr_t address, std::size_t size) {
-  FreeBlocks source{{FitKey{}, nullptr}};
-  Block& block = segment.blocks[address];
-  block.segment = &segment;
-  block.address = address;
-  block.size = size;
-  block.node = source.extract(source.begin());
-  block.node.mapped() = &block;
-  return block;
-}
-
-// Neither is listed.
-void absorb_next(Block& block) noexcept {
-  const Block& next = *block.after;
-  const std::uintptr_t next_address = next.address;
-  block.size += next.size;
-  block.freed_at = std::max(block.freed_at, next.freed_at);
-  block.after = next.after;
-  if (block.after != nullptr) {
-    block.after->before = &block;
-  }
-  block.segment->blocks.erase(next_address);
-}
-
-void add_once(std::vector<std::shared_ptr<Stream>>& streams, const std::shared_ptr<Stream>& one) {
+[[gnu::cold]] void add_once(std::vector<std::shared_ptr<Stream>>& streams,
+                            const std::shared_ptr<Stream>& one) {
   if (std::find(streams.begin(), streams.end(), one) == streams.end()) {
     streams.push_back(one);
   }
@@ -50,26 +26,17 @@ Grant Arena::take_best_fit(const Request& request) {
 }
 
 Grant Arena::cut(Block& block, const Request& request) {
-  Block* rest = nullptr;
-  if (block.size > request.size) {
-    rest = &make_block(*block.segment, block.address + request.size, block.size - request.size);
-  }
+  Block* rest =
+      block.size > request.size ? &block.segment->blocks.split(block, request.size) : nullptr;
   unlist(block);
   if (rest != nullptr) {
-    block.size = request.size;
-    rest->freed_at = block.freed_at;
-    rest->before = &block;
-    rest->after = std::exchange(block.after, rest);
-    if (rest->after != nullptr) {
-      rest->after->before = rest;
-    }
     list(*rest);
   }
   return grant(block, request);
 }
 
 Grant Arena::add(Segment& segment, const Request& request) {
-  Block& block = make_block(segment, segment.base, segment.size);
+  Block& block = segment.blocks.start(segment, segment.base, segment.size);
   segment.size_class = request.size_class;
   segment.arena.store(this, std::memory_order_release);
   ++segments_;
@@ -77,28 +44,28 @@ Grant Arena::add(Segment& segment, const Request& request) {
   return cut(block, request);
 }
 
-Grant Arena::take_from(Arena& other, Block& block, const Request& request,
-                       std::vector<std::shared_ptr<Stream>>& closed) {
+[[gnu::cold]] Grant Arena::take_from(Arena& other, Block& block, const Request& request,
+                                     std::vector<std::shared_ptr<Stream>>& closed) {
   Segment& segment = *block.segment;
   // The old stream is now one more user of the blocks that are still owned. Such a block may
   // see any number of streams come and go, so it forgets those that have finished.
-  for (auto& [address, each] : segment.blocks) {
-    if (each.state != Block::State::live && each.state != Block::State::held) {
+  for (Block* each = &segment.blocks.first(); each != nullptr; each = each->after) {
+    if (each->state != Block::State::live && each->state != Block::State::held) {
       continue;
     }
-    add_once(each.uses, other.stream);
-    std::erase_if(each.uses, [](const auto& use) { return use->has_finished(); });
-    for (const auto& use : each.uses) {
+    add_once(each->uses, other.stream);
+    std::erase_if(each->uses, [](const auto& use) { return use->has_finished(); });
+    for (const auto& use : each->uses) {
       if (use->is_closed()) {
         add_once(closed, use);
       }
     }
   }
-  for (auto& [address, each] : segment.blocks) {
-    each.freed_at = 0;
-    if (is_listed(&each)) {
-      other.unlist(each);
-      list(each);
+  for (Block* each = &segment.blocks.first(); each != nullptr; each = each->after) {
+    each->freed_at = 0;
+    if (is_listed(each)) {
+      other.unlist(*each);
+      list(*each);
     }
   }
   segment.last_freed_at = 0;
@@ -108,7 +75,7 @@ Grant Arena::take_from(Arena& other, Block& block, const Request& request,
   return cut(block, request);
 }
 
-void Arena::remove_idle_segments(std::vector<Segment*>& removed) {
+[[gnu::cold]] void Arena::remove_idle_segments(std::vector<Segment*>& removed) {
   merge_recent();
   for (FreeBlocks* blocks : {&small_, &large_}) {
     for (auto entry = blocks->begin(); entry != blocks->end();) {
@@ -130,15 +97,16 @@ void Arena::merge_recent() noexcept {
 }
 
 void Arena::merge_and_list(Block& block) noexcept {
+  Blocks& blocks = block.segment->blocks;
   if (is_listed(block.after)) {
     unlist(*block.after);
-    absorb_next(block);
+    blocks.absorb_next(block);
   }
   Block* merged = &block;
   if (is_listed(block.before)) {
     merged = block.before;
     unlist(*merged);
-    absorb_next(*merged);
+    blocks.absorb_next(*merged);
   }
   list(*merged);
 }
@@ -146,11 +114,11 @@ void Arena::merge_and_list(Block& block) noexcept {
 void Arena::list(Block& block) noexcept {
   block.state = Block::State::free;
   block.node.key() = fit_key(block);
-  free_blocks(block.segment->size_class).insert(std::move(block.node));
+  block.entry = free_blocks(block.segment->size_class).insert(std::move(block.node)).position;
 }
 
 void Arena::unlist(Block& block) noexcept {
-  block.node = free_blocks(block.segment->size_class).extract(fit_key(block));
+  block.node = free_blocks(block.segment->size_class).extract(block.entry);
 }
 
 }  // namespace plugpu::core

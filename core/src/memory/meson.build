@@ -1,6 +1,7 @@
 fast_sources += files(
   'allocator.cpp',
   'arena.cpp',
+  'blocks.cpp',
   'copy.cpp',
   'launch.cpp',
   'segment_map.cpp',

@@ -192,7 +192,7 @@ void Pool::discard(Segment& segment) noexcept {
   // It leaves the map first, since the plugin may give the same addresses to another thread at
   // once.
   const std::unique_ptr<HostPages> pages = std::move(segment.pages);
-  void* memory = segment.blocks.begin()->second.pointer();
+  void* memory = segment.blocks.first().pointer();
   const std::uint64_t size = segment.size;
   unlist_segment(segment);
   if (pages == nullptr) {

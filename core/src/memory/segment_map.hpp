@@ -79,7 +79,7 @@ inline Stretch& Stretch::of(std::uintptr_t address) noexcept {
       [[unlikely]] {
     return {};
   }
-  return {std::move(guard), arena, &segment.blocks.lower_bound(address)->second};
+  return {std::move(guard), arena, &segment.blocks.at(address)};
 }
 
 LockedBlock locate_without_hint(std::uintptr_t address);

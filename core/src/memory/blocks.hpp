@@ -1,0 +1,119 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "runtime/stream.hpp"
+
+namespace plugpu::core {
+
+struct Block;
+struct Segment;
+
+// Free blocks from the best fit upwards. Among equals the oldest segment wins, whatever addresses
+// the driver gave, so that a program's use of memory is the same on every run.
+struct FitKey {
+  std::size_t size;
+  std::uint64_t segment;
+  std::uintptr_t address;
+
+  auto operator<=>(const FitKey&) const = default;  // NOLINT(modernize-use-nullptr)
+};
+using FreeBlocks = std::map<FitKey, Block*>;
+
+struct Block {
+  enum class State : std::uint8_t {
+    free,    // Listed in FreeBlocks, and merged with its neighbours.
+    recent,  // Free, but kept whole for a request of the same size.
+    live,
+    held,     // Its owner freed it, but there are holds.
+    waiting,  // For the work of other streams.
+  };
+
+  Segment* segment = nullptr;
+  std::uintptr_t address = 0;
+  std::size_t size = 0;
+  std::size_t requested = 0;
+  // Until the arena's stream passes this, an earlier owner's work may run here.
+  Moment freed_at = 0;
+  std::uint32_t holds = 0;
+  State state = State::free;
+  std::vector<std::shared_ptr<Stream>> uses;  // Streams other than the arena's.
+  Block* before = nullptr;
+  Block* after = nullptr;
+  FreeBlocks::iterator entry;  // While it is listed.
+  FreeBlocks::node_type node;  // While it is not, so that freeing allocates nothing.
+
+  [[nodiscard]] bool fills_segment() const noexcept {
+    return before == nullptr && after == nullptr;
+  }
+  [[nodiscard]] void* pointer() const noexcept {
+    return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+  }
+};
+
+// Owns the blocks of one segment, which cover it without gaps.
+//
+// Every free, copy and launch asks for the block at an address, and a tree would miss the cache at
+// each level. So the segment is divided into equal cells, each of which knows the last block that
+// starts in it. Two levels of bits lead from an empty cell to the nearest one below that is not.
+class Blocks {
+ public:
+  // Makes the one block that fills the segment. Like that of split(), it is free but not listed.
+  Block& start(Segment& segment, std::uintptr_t base, std::size_t size);
+
+  // Leaves `size` bytes to the block, and gives a new one for the rest. A failure changes nothing.
+  Block& split(Block& block, std::size_t size);
+
+  // Neither is listed.
+  void absorb_next(Block& block) noexcept;
+
+  // Only the one block that fills the segment is left.
+  void clear() noexcept;
+
+  [[nodiscard]] Block& first() const noexcept { return *first_; }
+
+  // The address lies in the segment.
+  [[nodiscard, gnu::always_inline]] Block& at(std::uintptr_t address) const noexcept {
+    const std::size_t cell = cell_of(address);
+    if ((used_cells_[cell / word_bits] & bit(cell)) == 0) [[unlikely]] {
+      return last_below(cell);
+    }
+    Block* block = last_in_cell_[cell];
+    while (block->address > address) {
+      block = block->before;
+    }
+    return *block;
+  }
+
+ private:
+  static constexpr std::size_t word_bits = 64;
+  static constexpr std::size_t most_cells = word_bits * word_bits;
+
+  static std::uint64_t bit(std::size_t index) noexcept {
+    return std::uint64_t{1} << index % word_bits;
+  }
+
+  [[nodiscard]] std::size_t cell_of(std::uintptr_t address) const noexcept {
+    return (address - base_) >> cell_shift_;
+  }
+
+  [[nodiscard]] Block& last_below(std::size_t cell) const noexcept;
+  void enter(Block& block) noexcept;
+
+  std::uintptr_t base_ = 0;
+  std::size_t cell_shift_ = 0;
+  // Only the used cells are set, so that the others cost no memory.
+  std::unique_ptr<Block*[]> last_in_cell_;  // NOLINT(*-avoid-c-arrays)
+  Block* first_ = nullptr;
+  std::uint64_t used_words_ = 0;
+  std::array<std::uint64_t, word_bits> used_cells_{};
+};
+
+}  // namespace plugpu::core
