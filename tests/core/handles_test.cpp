@@ -63,6 +63,28 @@ TEST_CASE("events come from a pool, and a reused one does not carry its last rec
   CHECK(fake.count("event_create") == 1);
 }
 
+TEST_CASE("no event is lost among devices, timed events and failures, and trim destroys them all") {
+  const auto fake = start_fake();
+  const Stream first(fake.backend().device(0));
+  const Stream second(fake.backend().device(1));
+  for (int i = 0; i < 20; ++i) {
+    for (const Stream* stream : {&first, &first, &second}) {
+      CHECK(stream->record().device() == stream->device());
+    }
+    CHECK(Event::timed(second.device()).is_done());
+    fake.fail("event_record", Status::vendor_error);
+    CHECK(error_of([&] { const Event event = second.record(); }).status() == Status::vendor_error);
+  }
+  CHECK(fake.count("event_create") == 22);
+  CHECK(fake.count("event_destroy") == 20);
+  first.device().trim();
+  CHECK(fake.count("event_destroy") == 21);
+  second.device().trim();
+  CHECK(fake.count("event_destroy") == 22);
+  CHECK(second.record().device() == second.device());
+  CHECK(fake.count("event_create") == 23);
+}
+
 TEST_CASE("pooled streams come in turn, by priority, and cannot be destroyed") {
   const Device device = start_fake().backend().device(0);
   std::set<plugpu_stream> seen;

@@ -5,14 +5,14 @@ using namespace plugpu::core;
 plugpu_status plugpu_event_create(plugpu_device device, plugpu_event* event) {
   return entry(__func__, [&] {
     plugpu_event& result = required(event, "event");
-    result = EventTable::insert(untimed_event(from_handle(device)));
+    result = untimed_event(from_handle(device));
   });
 }
 
 plugpu_status plugpu_event_create_timed(plugpu_device device, plugpu_event* event) {
   return entry(__func__, [&] {
     plugpu_event& result = required(event, "event");
-    result = EventTable::insert(timed_event(from_handle(device)));
+    result = timed_event(from_handle(device));
   });
 }
 
@@ -27,10 +27,7 @@ plugpu_status plugpu_event_record(plugpu_event event, plugpu_stream stream) {
 plugpu_status plugpu_stream_record(plugpu_stream stream, plugpu_event* event) {
   return entry(__func__, [&] {
     plugpu_event& result = required(event, "event");
-    Stream& on = from_handle(stream);
-    Event made = untimed_event(on.device);
-    record(made, on);
-    result = EventTable::insert(std::move(made));
+    result = recorded_event(from_handle(stream));
   });
 }
 

@@ -3,6 +3,7 @@
 #include "base/attempt.hpp"
 #include "memory/hold.hpp"
 #include "memory/pool.hpp"
+#include "runtime/event.hpp"
 #include "runtime/library.hpp"
 #include "runtime/retired.hpp"
 #include "runtime/synchronize.hpp"
@@ -75,7 +76,7 @@ void keep_for_graphs(LockedBlock& locked, const Hold& hold) {
   keep_for_graphs(locked, hold);
 }
 
-[[gnu::noinline]] void keep_new_block(Block& block, Stream& stream) {
+[[gnu::cold, gnu::noinline]] void keep_new_block(Block& block, Stream& stream) {
   Allocation owner(block.pointer());
   stream.keep_for_graph(&block, Hold::on(block.pointer()));
   [[maybe_unused]] const void* callers = owner.release();
@@ -113,7 +114,7 @@ void free_in_order(void* memory) {
   arena.put(block);
 }
 
-bool outlast_device(Device& device, const Hold& hold) {
+[[gnu::cold]] bool outlast_device(Device& device, const Hold& hold) {
   const auto keep_until_device_is_waited_for = [&] {
     std::vector<Fence> fences;
     fences.emplace_back(device);
@@ -133,7 +134,7 @@ bool outlast_device(Device& device, const Hold& hold) {
   return true;
 }
 
-void free_after_device(void* memory) {
+[[gnu::cold]] void free_after_device(void* memory) {
   LockedBlock locked = take_from_owner(memory);
   Device& device = locked.arena->pool.device;
   const Hold hold(locked);
@@ -156,7 +157,7 @@ void release_uncached(Device& device) {
   }
 }
 
-void trim(Device& device) {
+[[gnu::cold]] void trim(Device& device) {
   Quiet(device).require("trim");
   DevicePools& pools = pools_of(device);
   for (Pool* pool : {&pools.device, &pools.pinned}) {
@@ -164,7 +165,7 @@ void trim(Device& device) {
     pool->release_idle();
   }
   trim_libraries(device);
-  trim_event_pool(device);
+  trim_events(device);
 }
 
 void FreeInOrder::operator()(void* memory) const noexcept {

@@ -1,5 +1,7 @@
 #include "runtime/event.hpp"
 
+#include <vector>
+
 #include "loader/dispatch.hpp"
 #include "runtime/reaper.hpp"
 #include "runtime/relay.hpp"
@@ -14,29 +16,66 @@ void wait_until_done(const Event& event) {
           event.native);
 }
 
-}  // namespace
-
-Event untimed_event(Device& device) {
-  PooledEvent pooled(device);
-  plugpu_native_event native = pooled.native();
-  return {.device = &device, .native = native, .pooled = std::move(pooled)};
+[[gnu::noinline]] void borrow_native(Event& event, Device& device) {
+  event.pooled = PooledEvent(device);
+  event.native = event.pooled.native();
+  event.device = &device;
 }
 
-Event timed_event(Device& device) {
-  Event event;
-  event.device = &device;
-  call_on(device, "event_create", device.backend->table.event_create,
-          std::uint32_t{PLUGPU_EVENT_TIMED}, &event.native);
-  check_made(device, "event_create", event.native);
-  return event;
+void renew(Event& event, Device& device) {
+  if (event.device != &device) [[unlikely]] {
+    borrow_native(event, device);
+  }
+  event.step = {};
+}
+
+}  // namespace
+
+plugpu_event untimed_event(Device& device) {
+  return EventTable::insert_with([&](Event& event) { renew(event, device); });
+}
+
+plugpu_event recorded_event(Stream& stream) {
+  return EventTable::insert_with([&](Event& event) {
+    renew(event, stream.device);
+    record(event, stream);
+  });
+}
+
+plugpu_event timed_event(Device& device) {
+  return EventTable::insert_with([&](Event& event) {
+    event = {};
+    call_on(device, "event_create", device.backend->table.event_create,
+            std::uint32_t{PLUGPU_EVENT_TIMED}, &event.native);
+    check_made(device, "event_create", event.native);
+    event.device = &device;
+  });
 }
 
 void destroy_event(plugpu_event handle) {
-  const Event event = EventTable::take(handle);
-  if (event.is_timed() && is_running(*event.device)) {
-    call_on(*event.device, "event_destroy", event.device->backend->table.event_destroy,
-            event.native);
+  Device* owner = nullptr;
+  plugpu_native_event owned = nullptr;
+  EventTable::end(handle, [&](Event& event) {
+    if (event.is_timed()) [[unlikely]] {
+      owner = std::exchange(event.device, nullptr);
+      owned = event.native;
+    }
+  });
+  if (owner != nullptr && is_running(*owner)) [[unlikely]] {
+    call_on(*owner, "event_destroy", owner->backend->table.event_destroy, owned);
   }
+}
+
+[[gnu::cold]] void trim_events(Device& device) {
+  std::vector<PooledEvent> left;
+  EventTable::visit_ended([&](Event& event) {
+    if (event.device == &device) {
+      left.push_back(std::move(event.pooled));
+      event.device = nullptr;
+    }
+  });
+  left.clear();
+  trim_event_pool(device);
 }
 
 void record(Event& event, Stream& stream) {

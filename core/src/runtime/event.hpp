@@ -25,9 +25,15 @@ struct Event {
 
 using EventTable = HandleTable<plugpu_event, Event, HandleKind::event>;
 
-Event untimed_event(Device& device);
-Event timed_event(Device& device);
+// An untimed event leaves its pooled one in the table when it is destroyed. The next event is
+// usually of the same device, and then neither of them takes the pool's lock.
+plugpu_event untimed_event(Device& device);
+plugpu_event recorded_event(Stream& stream);
+plugpu_event timed_event(Device& device);
 void destroy_event(plugpu_event handle);
+
+// Destroys the native events of the device that nobody uses.
+void trim_events(Device& device);
 
 void record(Event& event, Stream& stream);
 void wait_for_event(Stream& stream, Event& event);

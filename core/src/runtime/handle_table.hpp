@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cstdint>
 #include <mutex>
-#include <optional>
 #include <utility>
 
 #include "base/failure.hpp"
@@ -27,9 +26,22 @@ class HandleTable {
   static Handle insert(T value) {
     Slot& slot = take_slot();
     slot.value = std::move(value);
-    slot.issued += generation_step;
-    slot.handle.store(slot.issued, std::memory_order_release);
-    return reinterpret_cast<Handle>(slot.issued);  // NOLINT(performance-no-int-to-ptr)
+    return issue(slot);
+  }
+
+  // `prepare` makes the value in place, from a T{} or from whatever end() left in the slot.
+  template <typename Prepare>
+  static Handle insert_with(Prepare prepare) {
+    Slot& slot = take_slot();
+    try {
+      prepare(slot.value);
+    } catch (...) {
+      auto& spare = immortal<Spare>();
+      const std::lock_guard guard(spare.lock);
+      spare.add(slot);
+      throw;
+    }
+    return issue(slot);
   }
 
   static T* find(Handle handle) noexcept {
@@ -39,20 +51,46 @@ class HandleTable {
                : nullptr;
   }
 
-  // Of two threads that erase one handle, one gets the value.
-  static std::optional<T> erase(Handle handle) {
+  // Of two threads that end one handle, one succeeds. It calls `last_use` with the value, under a
+  // leaf lock.
+  template <typename Use>
+  static bool try_end(Handle handle, Use last_use) {
     Slot* slot = slot_of(handle);
     if (slot == nullptr) {
-      return std::nullopt;
+      return false;
     }
     auto& spare = immortal<Spare>();
     const std::lock_guard guard(spare.lock);
     if (slot->handle.load(std::memory_order_relaxed) != bits(handle)) {
-      return std::nullopt;
+      return false;
     }
     slot->handle.store(0, std::memory_order_relaxed);
-    slot->next_spare = std::exchange(spare.first, slot);
-    return std::exchange(slot->value, T{});
+    spare.add(*slot);
+    last_use(slot->value);
+    return true;
+  }
+
+  template <typename Use>
+  static void end(Handle handle, Use last_use) {
+    if (!try_end(handle, last_use)) [[unlikely]] {
+      refuse(handle);
+    }
+  }
+
+  // Visits what end() has left, under a leaf lock.
+  template <typename Visit>
+  static void visit_ended(Visit visit) {
+    auto& spare = immortal<Spare>();
+    const std::lock_guard guard(spare.lock);
+    for (Slot* slot = spare.first; slot != nullptr; slot = slot->next_spare) {
+      visit(slot->value);
+    }
+  }
+
+  // Does nothing if the handle has ended already.
+  static void erase(Handle handle) {
+    T taken{};
+    try_end(handle, [&](T& value) { std::swap(taken, value); });
   }
 
   static T& at(Handle handle) {
@@ -64,11 +102,9 @@ class HandleTable {
   }
 
   static T take(Handle handle) {
-    std::optional<T> value = erase(handle);
-    if (!value) {
-      refuse(handle);
-    }
-    return std::move(*value);
+    T taken{};
+    end(handle, [&](T& value) { std::swap(taken, value); });
+    return taken;
   }
 
  private:
@@ -86,6 +122,8 @@ class HandleTable {
   };
 
   struct Spare {
+    void add(Slot& slot) noexcept { slot.next_spare = std::exchange(first, &slot); }
+
     Lock lock;
     Slot* first = nullptr;
     std::size_t used = 0;
@@ -99,6 +137,12 @@ class HandleTable {
     const std::size_t index = (bits(handle) >> slot_shift) % (chunk_size * chunk_count);
     Slot* chunk = chunks_[index / chunk_size].load(std::memory_order_acquire);
     return chunk != nullptr && handle != nullptr ? chunk + index % chunk_size : nullptr;
+  }
+
+  static Handle issue(Slot& slot) noexcept {
+    slot.issued += generation_step;
+    slot.handle.store(slot.issued, std::memory_order_release);
+    return reinterpret_cast<Handle>(slot.issued);  // NOLINT(performance-no-int-to-ptr)
   }
 
   static Slot& take_slot() {
