@@ -46,13 +46,17 @@ Guard& entered(Guard* guard) {
   restore_device(guarded_device(std::exchange(guard.current, nullptr)), restore_token(guard));
 }
 
+[[gnu::noinline, gnu::flatten]] void switch_back(plugpu_device_guard& guard) noexcept {
+  leave_device(guard);
+}
+
 void move_to_device(plugpu_device_guard& guard, Device& device) {
   if (guarded_device(guard.current).backend == device.backend) {
     set_device(device);
   } else {
     std::uint64_t token = 0;
     exchange_device(device, token);
-    leave_device(guard);
+    switch_back(guard);
     restore_token(guard) = token;
   }
   guard.current = to_handle(device);
@@ -65,14 +69,43 @@ void restore_stream(plugpu_device device, plugpu_stream stream) noexcept {
   }
 }
 
+constexpr const char* enter_name = "plugpu_device_guard_enter";
+
+// Apart, like switch_back(), so that a guard with nothing to switch needs no stack frame.
+[[gnu::noinline, gnu::flatten]] plugpu_status switch_to(plugpu_device_guard& guard,
+                                                        Device& device) {
+  guard.current = nullptr;
+  return host_entry(enter_name, [&] { enter_device(guard, device); });
+}
+
+[[gnu::cold, gnu::noinline]] plugpu_status check_and_switch(plugpu_device_guard* guard,
+                                                            plugpu_device device) {
+  if (guard != nullptr) {
+    guard->current = nullptr;
+  }
+  const plugpu_status status = entry(enter_name, [&] {
+    from_handle(device);
+    required(guard, "guard");
+  });
+  return status == PLUGPU_OK ? switch_to(*guard, guarded_device(device)) : status;
+}
+
 }  // namespace
 
 [[gnu::flatten]] plugpu_status plugpu_device_guard_enter(plugpu_device_guard* guard,
                                                          plugpu_device device) {
-  if (guard != nullptr) {
-    guard->current = nullptr;
+  auto* record = record_or_null<Device>(device);
+  if (guard == nullptr || record == nullptr || !is_running(*record) || HostCall::on_any_thread())
+      [[unlikely]] {
+    return check_and_switch(guard, device);
   }
-  return entry(__func__, [&] { enter_device(required(guard, "guard"), from_handle(device)); });
+  if (needs_switching(*record->backend)) {
+    return switch_to(*guard, *record);
+  }
+  guard->original = device;
+  guard->current = device;
+  restore_token(*guard) = 0;
+  return PLUGPU_OK;
 }
 
 plugpu_status plugpu_device_guard_set(plugpu_device_guard* guard, plugpu_device device) {
@@ -80,8 +113,13 @@ plugpu_status plugpu_device_guard_set(plugpu_device_guard* guard, plugpu_device 
 }
 
 [[gnu::flatten]] void plugpu_device_guard_exit(plugpu_device_guard* guard) {
-  if (guard != nullptr && guard->current != nullptr) {
-    leave_device(*guard);
+  if (guard == nullptr || guard->current == nullptr) {
+    return;
+  }
+  if (needs_switching(*guarded_device(guard->current).backend)) {
+    switch_back(*guard);
+  } else {
+    guard->current = nullptr;
   }
 }
 
@@ -106,7 +144,7 @@ plugpu_status plugpu_device_guard_set(plugpu_device_guard* guard, plugpu_device 
       }
       set_replaced_stream(own, std::exchange(slot, stream));
     } catch (...) {
-      leave_device(own.device);
+      switch_back(own.device);
       throw;
     }
     own.current = stream;

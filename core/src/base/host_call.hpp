@@ -20,7 +20,8 @@ class HostCall {
   HostCall& operator=(const HostCall&) = delete;
 
   // The shared count spares nearly every call the lookup of a thread-local.
-  static bool active() noexcept { return anywhere_.load(std::memory_order_relaxed) != 0 && here_; }
+  static bool active() noexcept { return on_any_thread() && here_; }
+  static bool on_any_thread() noexcept { return anywhere_.load(std::memory_order_relaxed) != 0; }
 
  private:
   alignas(64) static inline constinit std::atomic<std::uint32_t> anywhere_{0};
