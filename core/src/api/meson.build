@@ -1,5 +1,4 @@
 fast_sources += files(
-  'array.cpp',
   'event.cpp',
   'guard.cpp',
   'kernel.cpp',
@@ -8,6 +7,7 @@ fast_sources += files(
 )
 
 compact_sources += files(
+  'array.cpp',
   'backend.cpp',
   'device.cpp',
   'dlpack.cpp',

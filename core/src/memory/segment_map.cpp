@@ -29,7 +29,7 @@ void Stretch::count(const Segment& segment, int change) noexcept {
   }
 }
 
-Segment& list_segment(void* base, std::size_t size) {
+[[gnu::cold]] Segment& list_segment(void* base, std::size_t size) {
   const auto first = reinterpret_cast<std::uintptr_t>(base);
   auto& all = immortal<AllSegments>();
   const std::lock_guard guard(all.lock);
@@ -53,7 +53,7 @@ Segment& list_segment(void* base, std::size_t size) {
   return segment;
 }
 
-void unlist_segment(Segment& segment) noexcept {
+[[gnu::cold]] void unlist_segment(Segment& segment) noexcept {
   segment.blocks.clear();
   AllSegments& all = *immortal_slot<AllSegments>.load();
   const std::lock_guard guard(all.lock);

@@ -58,7 +58,7 @@ void add_user(const LockedBlock& locked, Stream& stream) {
   }
 }
 
-[[gnu::noinline]] void use_in_capture(LockedBlock locked, const Target& target) {
+[[gnu::cold, gnu::noinline]] void use_in_capture(LockedBlock locked, const Target& target) {
   Block& block = *locked.block;
   const auto hold = std::make_shared<Hold>(locked);
   locked.guard.unlock();

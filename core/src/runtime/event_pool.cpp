@@ -79,7 +79,7 @@ bool PooledEvent::is_over() const noexcept {
   return status == PLUGPU_OK ? done != 0 : status == PLUGPU_DEVICE_LOST;
 }
 
-void trim_event_pool(Device& device) {
+[[gnu::cold]] void trim_event_pool(Device& device) {
   EventPool& pool = made_once(state_of(device).events);
   while (plugpu_native_event event = pool.take_idle()) {
     pool.forget_one();
