@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <iterator>
 #include <set>
 
 #include "core/fixture.hpp"
@@ -72,6 +74,7 @@ TEST_CASE("no event is lost among devices, timed events and failures, and trim d
       CHECK(stream->record().device() == stream->device());
     }
     CHECK(Event::timed(second.device()).is_done());
+    CHECK(second.record().device() == second.device());
     fake.fail("event_record", Status::vendor_error);
     CHECK(error_of([&] { const Event event = second.record(); }).status() == Status::vendor_error);
   }
@@ -81,8 +84,13 @@ TEST_CASE("no event is lost among devices, timed events and failures, and trim d
   CHECK(fake.count("event_destroy") == 21);
   second.device().trim();
   CHECK(fake.count("event_destroy") == 22);
-  CHECK(second.record().device() == second.device());
-  CHECK(fake.count("event_create") == 23);
+
+  std::vector<Event> many;
+  std::generate_n(std::back_inserter(many), 100, [&] { return second.record(); });
+  many.clear();
+  second.device().trim();
+  CHECK(fake.count("event_create") == 122);
+  CHECK(fake.count("event_destroy") == 122);
 }
 
 TEST_CASE("pooled streams come in turn, by priority, and cannot be destroyed") {
@@ -113,6 +121,15 @@ TEST_CASE("what a host function destroys is gone when the stream has been waited
   CHECK(freeing == PLUGPU_OK);
   CHECK(waiting == PLUGPU_INVALID_STATE);
   CHECK(device.memory_stats().live_allocations == 0);
+}
+
+TEST_CASE("a guard is refused in a host function, even one that has nothing to switch") {
+  const Device device = cpu_device();
+  const Stream stream(device);
+  Status status = Status::ok;
+  stream.enqueue([&] { status = error_of([&] { const DeviceGuard guard(device); }).status(); });
+  stream.synchronize();
+  CHECK(status == Status::invalid_state);
 }
 
 TEST_CASE("the failure of a destroyed stream's host function is reported by its device, once") {

@@ -127,6 +127,20 @@ TEST_CASE("the child of a fork can use the CPU, whatever other threads were doin
   CHECK(healthy == children);
 }
 
+TEST_CASE("the child of a fork is refused a guard on a started backend's only device") {
+  set_env("PLUGPU_PLUGIN_PATH", built("FAKE_FOLDER"));
+  set_env("PLUGPU_FAKE_DEVICES", "1");
+  const Device started = Device::parse("fake:0");
+  const pid_t child = fork();
+  if (child == 0) {
+    const Error error = error_of([&] { const DeviceGuard guard(started); });
+    _exit(error.status() == Status::used_after_fork ? 0 : 1);
+  }
+  int status = 1;
+  waitpid(child, &status, 0);
+  CHECK(status == 0);
+}
+
 TEST_CASE("a host module that embeds plugpu can be closed and opened again") {
   const std::string command = "'" + built("RELOADER") + "' '" + built("HOST_MODULE") + "'";
   CHECK(std::system(command.c_str()) == 0);  // NOLINT(cert-env33-c)

@@ -71,7 +71,7 @@ void restore_stream(plugpu_device device, plugpu_stream stream) noexcept {
 
 constexpr const char* enter_name = "plugpu_device_guard_enter";
 
-// Apart, like switch_back(), so that a guard with nothing to switch needs no stack frame.
+// Not inlined, nor is switch_back(), so that a guard with nothing to switch needs no stack frame.
 [[gnu::noinline, gnu::flatten]] plugpu_status switch_to(plugpu_device_guard& guard,
                                                         Device& device) {
   guard.current = nullptr;

@@ -1,4 +1,5 @@
 fast_sources += files(
+  'array.cpp',
   'event.cpp',
   'guard.cpp',
   'kernel.cpp',
@@ -7,7 +8,6 @@ fast_sources += files(
 )
 
 compact_sources += files(
-  'array.cpp',
   'backend.cpp',
   'device.cpp',
   'dlpack.cpp',

@@ -24,7 +24,7 @@ std::size_t highest_bit(std::uint64_t bits) noexcept {
 
 }  // namespace
 
-Block& Blocks::start(Segment& segment, std::uintptr_t base, std::size_t size) {
+[[gnu::cold]] Block& Blocks::start(Segment& segment, std::uintptr_t base, std::size_t size) {
   constexpr std::size_t smallest_cell = 256;
   base_ = base;
   cell_shift_ = std::bit_width(std::max((size - 1) / most_cells, smallest_cell - 1));
@@ -65,12 +65,15 @@ void Blocks::absorb_next(Block& block) noexcept {
   }
   if (cell_of(block.address) == cell) {
     last_in_cell_[cell] = &block;
-  } else if ((used_cells_[cell / word_bits] &= ~bit(cell)) == 0) {
+    return;
+  }
+  used_cells_[cell / word_bits] &= ~bit(cell);
+  if (used_cells_[cell / word_bits] == 0) {
     used_words_ &= ~bit(cell / word_bits);
   }
 }
 
-void Blocks::clear() noexcept {
+[[gnu::cold]] void Blocks::clear() noexcept {
   delete first_;
   *this = {};
 }

@@ -63,6 +63,9 @@ struct Block {
 // Every free, copy and launch asks for the block at an address, and a tree would miss the cache at
 // each level. So the segment is divided into equal cells, each of which knows the last block that
 // starts in it. Two levels of bits lead from an empty cell to the nearest one below that is not.
+//
+// At most two blocks start in a cell, unless memory is so short that small ones fill the gaps of a
+// large segment. A lookup then walks the blocks of one cell, which is about 1/4096 of the segment.
 class Blocks {
  public:
   // Makes the one block that fills the segment. Like that of split(), it is free but not listed.
@@ -71,10 +74,10 @@ class Blocks {
   // Leaves `size` bytes to the block, and gives a new one for the rest. A failure changes nothing.
   Block& split(Block& block, std::size_t size);
 
-  // Neither is listed.
+  // Merges the next block into this one, and deletes it. Neither may be listed.
   void absorb_next(Block& block) noexcept;
 
-  // Only the one block that fills the segment is left.
+  // Deletes the one remaining block, which must fill the segment.
   void clear() noexcept;
 
   [[nodiscard]] Block& first() const noexcept { return *first_; }
@@ -109,7 +112,7 @@ class Blocks {
 
   std::uintptr_t base_ = 0;
   std::size_t cell_shift_ = 0;
-  // Only the used cells are set, so that the others cost no memory.
+  // Left uninitialized: only the used cells may be read.
   std::unique_ptr<Block*[]> last_in_cell_;  // NOLINT(*-avoid-c-arrays)
   Block* first_ = nullptr;
   std::uint64_t used_words_ = 0;

@@ -1,7 +1,5 @@
 #include "runtime/event.hpp"
 
-#include <vector>
-
 #include "loader/dispatch.hpp"
 #include "runtime/reaper.hpp"
 #include "runtime/relay.hpp"
@@ -42,39 +40,27 @@ plugpu_event recorded_event(Stream& stream) {
   });
 }
 
-plugpu_event timed_event(Device& device) {
+[[gnu::cold]] plugpu_event timed_event(Device& device) {
   return EventTable::insert_with([&](Event& event) {
     event = {};
+    event.device = &device;
     call_on(device, "event_create", device.backend->table.event_create,
             std::uint32_t{PLUGPU_EVENT_TIMED}, &event.native);
     check_made(device, "event_create", event.native);
-    event.device = &device;
   });
 }
 
 void destroy_event(plugpu_event handle) {
-  Device* owner = nullptr;
-  plugpu_native_event owned = nullptr;
-  EventTable::end(handle, [&](Event& event) {
-    if (event.is_timed()) [[unlikely]] {
-      owner = std::exchange(event.device, nullptr);
-      owned = event.native;
-    }
-  });
-  if (owner != nullptr && is_running(*owner)) [[unlikely]] {
-    call_on(*owner, "event_destroy", owner->backend->table.event_destroy, owned);
+  const Event event =
+      EventTable::take_or_keep(handle, [](const Event& one) { return !one.is_timed(); });
+  if (event.device != nullptr && event.is_timed() && is_running(*event.device)) [[unlikely]] {
+    call_on(*event.device, "event_destroy", event.device->backend->table.event_destroy,
+            event.native);
   }
 }
 
 [[gnu::cold]] void trim_events(Device& device) {
-  std::vector<PooledEvent> left;
-  EventTable::visit_ended([&](Event& event) {
-    if (event.device == &device) {
-      left.push_back(std::move(event.pooled));
-      event.device = nullptr;
-    }
-  });
-  left.clear();
+  EventTable::drop_kept();
   trim_event_pool(device);
 }
 
@@ -124,7 +110,7 @@ void synchronize(Event& event) {
   report_failure(device, last);
 }
 
-double elapsed_milliseconds(Event& start, Event& end) {
+[[gnu::cold]] double elapsed_milliseconds(Event& start, Event& end) {
   const Device& device = *start.device;
   if (end.device != &device) {
     fail(PLUGPU_WRONG_DEVICE, "cannot measure from an event of {} to one of {}", device.id.c_str(),

@@ -25,8 +25,8 @@ struct Event {
 
 using EventTable = HandleTable<plugpu_event, Event, HandleKind::event>;
 
-// An untimed event leaves its pooled one in the table when it is destroyed. The next event is
-// usually of the same device, and then neither of them takes the pool's lock.
+// The table keeps a few destroyed untimed events whole. The next event is usually of the same
+// device, and then neither of them takes the pool's lock.
 plugpu_event untimed_event(Device& device);
 plugpu_event recorded_event(Stream& stream);
 plugpu_event timed_event(Device& device);

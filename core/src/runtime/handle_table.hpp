@@ -29,16 +29,17 @@ class HandleTable {
     return issue(slot);
   }
 
-  // `prepare` makes the value in place, from a T{} or from whatever end() left in the slot.
+  // `prepare` makes the value in place, from a T{} or from one that take_or_keep() kept.
   template <typename Prepare>
   static Handle insert_with(Prepare prepare) {
     Slot& slot = take_slot();
     try {
       prepare(slot.value);
     } catch (...) {
+      slot.value = T{};
       auto& spare = immortal<Spare>();
       const std::lock_guard guard(spare.lock);
-      spare.add(slot);
+      spare.empty.push(slot);
       throw;
     }
     return issue(slot);
@@ -51,48 +52,6 @@ class HandleTable {
                : nullptr;
   }
 
-  // Of two threads that end one handle, one succeeds. It calls `last_use` with the value, under a
-  // leaf lock.
-  template <typename Use>
-  static bool try_end(Handle handle, Use last_use) {
-    Slot* slot = slot_of(handle);
-    if (slot == nullptr) {
-      return false;
-    }
-    auto& spare = immortal<Spare>();
-    const std::lock_guard guard(spare.lock);
-    if (slot->handle.load(std::memory_order_relaxed) != bits(handle)) {
-      return false;
-    }
-    slot->handle.store(0, std::memory_order_relaxed);
-    spare.add(*slot);
-    last_use(slot->value);
-    return true;
-  }
-
-  template <typename Use>
-  static void end(Handle handle, Use last_use) {
-    if (!try_end(handle, last_use)) [[unlikely]] {
-      refuse(handle);
-    }
-  }
-
-  // Visits what end() has left, under a leaf lock.
-  template <typename Visit>
-  static void visit_ended(Visit visit) {
-    auto& spare = immortal<Spare>();
-    const std::lock_guard guard(spare.lock);
-    for (Slot* slot = spare.first; slot != nullptr; slot = slot->next_spare) {
-      visit(slot->value);
-    }
-  }
-
-  // Does nothing if the handle has ended already.
-  static void erase(Handle handle) {
-    T taken{};
-    try_end(handle, [&](T& value) { std::swap(taken, value); });
-  }
-
   static T& at(Handle handle) {
     T* value = find(handle);
     if (value == nullptr) [[unlikely]] {
@@ -101,10 +60,34 @@ class HandleTable {
     return *value;
   }
 
-  static T take(Handle handle) {
+  // Of two threads that end one handle, in any of the three ways below, one succeeds.
+  static T take(Handle handle) { return take_or_keep(handle, never); }
+
+  // Does nothing if the handle has ended already.
+  static void erase(Handle handle) {
     T taken{};
-    end(handle, [&](T& value) { std::swap(taken, value); });
+    try_end(handle, taken, never);
+  }
+
+  // A few values that are `reusable` stay in their slots for insert_with(). Then it gives T{}.
+  template <typename Reusable>
+  static T take_or_keep(Handle handle, Reusable reusable) {
+    T taken{};
+    if (!try_end(handle, taken, reusable)) [[unlikely]] {
+      refuse(handle);
+    }
     return taken;
+  }
+
+  static void drop_kept() {
+    auto& spare = immortal<Spare>();
+    std::array<T, most_kept> dropped{};
+    const std::lock_guard guard(spare.lock);
+    while (spare.kept.size != 0) {
+      Slot& slot = spare.kept.pop();
+      std::swap(dropped[spare.kept.size], slot.value);
+      spare.empty.push(slot);
+    }
   }
 
  private:
@@ -113,6 +96,8 @@ class HandleTable {
   static constexpr std::uint64_t kind_bits = static_cast<std::uint64_t>(Kind) << 1 | 1;
   static constexpr std::size_t chunk_size = 256;
   static constexpr std::size_t chunk_count = 1 << 16;
+  static constexpr std::size_t most_kept = 16;
+  static constexpr auto never = [](const T&) { return false; };
 
   struct Slot {
     std::atomic<std::uint64_t> handle{0};
@@ -121,11 +106,24 @@ class HandleTable {
     Slot* next_spare = nullptr;
   };
 
-  struct Spare {
-    void add(Slot& slot) noexcept { slot.next_spare = std::exchange(first, &slot); }
+  struct SlotStack {
+    void push(Slot& slot) noexcept {
+      slot.next_spare = std::exchange(top, &slot);
+      ++size;
+    }
+    Slot& pop() noexcept {
+      --size;
+      return *std::exchange(top, top->next_spare);
+    }
 
+    Slot* top = nullptr;
+    std::size_t size = 0;
+  };
+
+  struct Spare {
     Lock lock;
-    Slot* first = nullptr;
+    SlotStack kept;
+    SlotStack empty;
     std::size_t used = 0;
   };
 
@@ -139,6 +137,28 @@ class HandleTable {
     return chunk != nullptr && handle != nullptr ? chunk + index % chunk_size : nullptr;
   }
 
+  // The caller destroys `taken`, since a destructor may not run under the lock.
+  template <typename Reusable>
+  static bool try_end(Handle handle, T& taken, Reusable reusable) {
+    Slot* slot = slot_of(handle);
+    if (slot == nullptr) {
+      return false;
+    }
+    auto& spare = immortal<Spare>();
+    const std::lock_guard guard(spare.lock);
+    if (slot->handle.load(std::memory_order_relaxed) != bits(handle)) {
+      return false;
+    }
+    slot->handle.store(0, std::memory_order_relaxed);
+    if (reusable(slot->value) && spare.kept.size < most_kept) {
+      spare.kept.push(*slot);
+    } else {
+      std::swap(taken, slot->value);
+      spare.empty.push(*slot);
+    }
+    return true;
+  }
+
   static Handle issue(Slot& slot) noexcept {
     slot.issued += generation_step;
     slot.handle.store(slot.issued, std::memory_order_release);
@@ -148,8 +168,8 @@ class HandleTable {
   static Slot& take_slot() {
     auto& spare = immortal<Spare>();
     const std::lock_guard guard(spare.lock);
-    if (spare.first != nullptr) {
-      return *std::exchange(spare.first, spare.first->next_spare);
+    if (SlotStack& stack = spare.kept.size != 0 ? spare.kept : spare.empty; stack.size != 0) {
+      return stack.pop();
     }
     const std::size_t index = spare.used;
     if (index == chunk_size * chunk_count) {
