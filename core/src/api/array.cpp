@@ -7,17 +7,6 @@
 
 using namespace plugpu::core;
 
-plugpu_status plugpu_copy(plugpu_device destination_device, void* destination,
-                          plugpu_device source_device, const void* source, size_t size) {
-  return entry(__func__, [&] {
-    const Place to = place_of(destination_device, destination);
-    const Place from = place_of(source_device, source);
-    if (size != 0) {
-      copy(to, from, size);
-    }
-  });
-}
-
 plugpu_status plugpu_fill(plugpu_device device, void* memory, size_t count, const void* pattern,
                           size_t pattern_size) {
   return entry(__func__, [&] {

@@ -1,5 +1,5 @@
 fast_sources += files(
-  'array.cpp',
+  'copy.cpp',
   'event.cpp',
   'guard.cpp',
   'kernel.cpp',
@@ -8,6 +8,7 @@ fast_sources += files(
 )
 
 compact_sources += files(
+  'array.cpp',
   'backend.cpp',
   'device.cpp',
   'dlpack.cpp',

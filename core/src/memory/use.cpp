@@ -8,6 +8,8 @@
 namespace plugpu::core {
 namespace {
 
+constexpr std::size_t many_uses = 8;
+
 bool is_pinned(const LockedBlock& locked) {
   return locked.arena->pool.kind == Pool::Kind::pinned;
 }
@@ -68,6 +70,24 @@ void add_user(const LockedBlock& locked, Stream& stream) {
   }
 }
 
+// The part of a first use that calls the plugin. The block is unlocked meanwhile.
+[[gnu::cold, gnu::noinline]] void prepare_new_use(LockedBlock& locked, Stream& stream,
+                                                  bool after_home) {
+  Block& block = *locked.block;
+  const std::shared_ptr<Stream> home = locked.arena->stream;
+  std::vector<std::shared_ptr<Stream>> earlier_uses;
+  if (block.uses.size() >= many_uses) {
+    earlier_uses = block.uses;
+  }
+  locked.guard.unlock();
+  if (after_home) {
+    order_after(stream, *home);
+  }
+  drop_finished(earlier_uses);
+  locked = lock_block(block);
+  std::erase_if(block.uses, [](const auto& use) { return use->has_finished(); });
+}
+
 // Unlocks.
 [[gnu::always_inline]] inline void use_block(LockedBlock& locked, const Target& target) {
   if (target.capture != Capture::none) [[unlikely]] {
@@ -97,30 +117,17 @@ void check_live(const LockedBlock& locked, const void* memory, std::size_t size,
 }
 
 void declare_use(LockedBlock locked, Stream& stream) {
-  constexpr std::size_t many_uses = 8;
-  Block& block = *locked.block;
+  const Block& block = *locked.block;
   if (is_user(locked, stream)) {
     return;
   }
 
   // The block may have been reused in its own stream's order, with its last owner's work still
   // queued.
-  std::shared_ptr<Stream> ahead = locked.arena->stream;
-  if (ahead != nullptr && ahead->has_passed(block.freed_at)) {
-    ahead.reset();
-  }
-  std::vector<std::shared_ptr<Stream>> earlier_uses;
-  if (block.uses.size() >= many_uses) {
-    earlier_uses = block.uses;
-  }
-  if (ahead != nullptr || !earlier_uses.empty()) {
-    locked.guard.unlock();
-    if (ahead != nullptr) {
-      order_after(stream, *ahead);
-    }
-    drop_finished(earlier_uses);
-    locked = lock_block(block);
-    std::erase_if(block.uses, [](const auto& use) { return use->has_finished(); });
+  const Stream* home = locked.arena->stream.get();
+  const bool must_wait = home != nullptr && !home->has_passed(block.freed_at);
+  if (must_wait || block.uses.size() >= many_uses) {
+    prepare_new_use(locked, stream, must_wait);
   }
   add_user(locked, stream);
 }
