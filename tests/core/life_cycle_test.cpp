@@ -1,13 +1,13 @@
 // Each case is a process of its own, so one that crashes or hangs at exit fails.
 
 #include <pthread.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <thread>
 
 #include "core/fixture.hpp"
+#include "support/child.hpp"
 
 using namespace plugpu;
 using namespace plugpu::test;
@@ -106,19 +106,16 @@ TEST_CASE("the child of a fork can use the CPU, whatever other threads were doin
   int healthy = 0;
   constexpr int children = 40;
   for (int i = 0; i < children; ++i) {
-    const pid_t child = fork();
-    if (child == 0) {
+    const int code = exit_code_of([&] {
       const bool refused =
           error_of([&] { fill(left_behind, 'x'); }).status() == Status::used_after_fork;
       left_behind.reset();
       stream_left_behind = {};
       cpu.trim();
       const bool kept = inherited.to_vector() == counting(few_words);
-      _exit(refused && kept && works_everywhere(cpu, second) ? 0 : 1);
-    }
-    int status = 1;
-    waitpid(child, &status, 0);
-    healthy += status == 0 ? 1 : 0;
+      return refused && kept && works_everywhere(cpu, second) ? 0 : 1;
+    });
+    healthy += code == 0 ? 1 : 0;
   }
   stop = true;
   for (std::thread& thread : busy) {
@@ -131,14 +128,11 @@ TEST_CASE("the child of a fork is refused a guard on a started backend's only de
   set_env("PLUGPU_PLUGIN_PATH", built("FAKE_FOLDER"));
   set_env("PLUGPU_FAKE_DEVICES", "1");
   const Device started = Device::parse("fake:0");
-  const pid_t child = fork();
-  if (child == 0) {
+  const int code = exit_code_of([&] {
     const Error error = error_of([&] { const DeviceGuard guard(started); });
-    _exit(error.status() == Status::used_after_fork ? 0 : 1);
-  }
-  int status = 1;
-  waitpid(child, &status, 0);
-  CHECK(status == 0);
+    return error.status() == Status::used_after_fork ? 0 : 1;
+  });
+  CHECK(code == 0);
 }
 
 TEST_CASE("a host module that embeds plugpu can be closed and opened again") {

@@ -27,7 +27,7 @@ int fork_while_held_at(const std::string& held_line, const std::function<int()>&
   });
   std::thread first_user([] { status_of("acme"); });
   wait_until([&] { return held.load(); });
-  const int verdict = in_child(in_the_child);
+  const int verdict = exit_code_of(in_the_child);
   released = true;
   first_user.join();
   CHECK(status_of("acme") == "ok");
@@ -123,7 +123,7 @@ TEST_CASE("cancelling a thread in the middle of a first use leaves the backend w
 TEST_CASE("a plugin that was only loaded before a fork starts in the child") {
   install_plugin("acme");
   REQUIRE(plugpu_backend_load(plugpu_backend_get("acme")) == PLUGPU_OK);
-  CHECK(in_child(acme_status_beside_working_cpu) == PLUGPU_OK);
+  CHECK(exit_code_of(acme_status_beside_working_cpu) == PLUGPU_OK);
 }
 
 TEST_CASE("a driver that started before a fork is used_after_fork in the child alone") {
@@ -132,10 +132,10 @@ TEST_CASE("a driver that started before a fork is used_after_fork in the child a
   set_env("PLUGPU_BACKENDS", "acme,bolt,cpu");
   REQUIRE(listed_devices(plugpu_gpu_list) == "acme:0 acme:1");
   REQUIRE(status_of("bolt") == "ok");
-  CHECK(in_child(acme_status_beside_working_cpu) == PLUGPU_USED_AFTER_FORK);
-  CHECK(in_child([] { return plugpu_backend_device_count(plugpu_backend_get("acme")); }) == 0);
-  CHECK(in_child([] { return parsed("gpu").starts_with("used_after_fork") ? 0 : 1; }) == 0);
-  CHECK(in_child([] { return parsed("bolt:1") == "bolt:1" ? 0 : 1; }) == 0);
+  CHECK(exit_code_of(acme_status_beside_working_cpu) == PLUGPU_USED_AFTER_FORK);
+  CHECK(exit_code_of([] { return plugpu_backend_device_count(plugpu_backend_get("acme")); }) == 0);
+  CHECK(exit_code_of([] { return parsed("gpu").starts_with("used_after_fork") ? 0 : 1; }) == 0);
+  CHECK(exit_code_of([] { return parsed("bolt:1") == "bolt:1" ? 0 : 1; }) == 0);
   CHECK(status_of("acme") == "ok");
 }
 
@@ -164,7 +164,8 @@ TEST_CASE("children that are forked while plugins keep loading can all load one"
     done = true;
   });
   do {
-    CHECK(in_child([] { return plugpu_backend_status(plugpu_backend_get("acme")); }) == PLUGPU_OK);
+    CHECK(exit_code_of([] { return plugpu_backend_status(plugpu_backend_get("acme")); }) ==
+          PLUGPU_OK);
   } while (!done);
   loading.join();
 }

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -134,16 +133,6 @@ bool has_control_characters(const std::string& text) {
                      [](unsigned char byte) { return byte < ' ' || byte == UINT8_MAX; });
 }
 
-int in_child(const std::function<int()>& body) {
-  const pid_t child = fork();
-  if (child == 0) {
-    _exit(body());
-  }
-  int status = 0;
-  REQUIRE(waitpid(child, &status, 0) == child);
-  return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
-}
-
 std::string printed_by(const std::function<void()>& body) {
   const std::string path = write_file(scratch_folder() + "/printed", "");
   const core::Descriptor file(open(path.c_str(), O_WRONLY | O_APPEND));
@@ -162,7 +151,7 @@ std::string printed_by(const std::function<void()>& body) {
 std::string run_moved_host(const std::string& core, gid_t group) {
   const std::string host = built("TEST_MOVED_HOST");
   return printed_by([&] {
-    in_child([&] {
+    exit_code_of([&] {
       return setegid(group) != 0 ? 1 : execl(host.c_str(), host.c_str(), core.c_str(), nullptr);
     });
   });

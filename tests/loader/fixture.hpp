@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "support/child.hpp"
 #include "support/test.hpp"
 
 namespace plugpu::test {
@@ -46,9 +47,6 @@ std::string listed_devices(decltype(&plugpu_device_list) list);
 
 std::string last_message();
 bool has_control_characters(const std::string& text);
-
-// The exit status of `body` in a forked child, or the negated number of the signal that ended it.
-int in_child(const std::function<int()>& body);
 
 // All that the process writes to stdout and stderr during `body`.
 std::string printed_by(const std::function<void()>& body);

@@ -70,7 +70,7 @@ TEST_CASE("a host that ignores SIGCHLD still learns how a plugin died") {
 
 TEST_CASE("the probe works for a host with no standard descriptors") {
   const std::string plugin = install_plugin("acme");
-  CHECK(in_child([] {
+  CHECK(exit_code_of([] {
           for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
             close(standard);
           }

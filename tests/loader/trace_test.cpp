@@ -24,7 +24,7 @@ int events_in(const std::string& path, const char* name) {
       "json.load(open(sys.argv[1]))))";
   int status = 0;
   const std::string count = printed_by([&] {
-    status = in_child(
+    status = exit_code_of(
         [&] { return execlp("python3", "python3", "-Sc", script, path.c_str(), name, nullptr); });
   });
   return status == 0 ? std::stoi(count) : -1;
@@ -81,7 +81,7 @@ TEST_CASE("a trace file holds every call of every thread, in place of its old co
 
 TEST_CASE("a trace file is whole after the process is killed") {
   const std::string path = use_trace_file();
-  CHECK(in_child([] {
+  CHECK(exit_code_of([] {
           make_traced_call();
           return raise(SIGKILL);
         }) == -SIGKILL);
@@ -93,7 +93,7 @@ TEST_CASE("a forked child traces to a file of its own") {
   const std::string path = use_trace_file();
   const std::string child_number = scratch_folder() + "/child";
   make_traced_call();
-  REQUIRE(in_child([&] {
+  REQUIRE(exit_code_of([&] {
             make_traced_call();
             make_traced_call();
             const std::string own = "trace." + std::to_string(getpid()) + ".json";
@@ -114,7 +114,7 @@ TEST_CASE("another program that traces to the same path leaves our trace alone")
 
 TEST_CASE("a trace that runs out of room stops, and keeps what it has") {
   const std::string path = use_trace_file();
-  CHECK(in_child([] {
+  CHECK(exit_code_of([] {
           constexpr rlimit room{1000, 1000};
           setrlimit(RLIMIT_FSIZE, &room);
           LogCatcher log;

@@ -3,7 +3,6 @@
 // A plugin that a test drives through its table, in the core's place.
 
 #include <dlfcn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 #include <plugpu/sdk/record.hpp>
 #include <plugpu/sdk/table.hpp>
@@ -15,6 +14,7 @@
 #include <string>
 #include <thread>
 
+#include "support/child.hpp"
 #include "support/test.hpp"
 
 namespace plugpu::test {
@@ -67,19 +67,6 @@ bool eventually(Condition condition) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   return condition();
-}
-
-// The exit code of a child that runs `body`, or -1 if a signal ended it.
-template <typename Body>
-int exit_code_of(Body body) {
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(60);
-    _exit(body());
-  }
-  int status = 0;
-  REQUIRE(waitpid(child, &status, 0) == child);
-  return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
 class DrivenPlugin : public plugpu_plugin {
