@@ -36,7 +36,7 @@ Grant Arena::cut(Block& block, const Request& request) {
 }
 
 Grant Arena::add(Segment& segment, const Request& request) {
-  Block& block = segment.blocks.start(segment, segment.base, segment.size);
+  Block& block = segment.blocks.start(segment);
   segment.size_class = request.size_class;
   segment.arena.store(this, std::memory_order_release);
   ++segments_;

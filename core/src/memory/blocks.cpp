@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "memory/segment.hpp"
+
 namespace plugpu::core {
 namespace {
 
@@ -24,15 +26,16 @@ std::size_t highest_bit(std::uint64_t bits) noexcept {
 
 }  // namespace
 
-[[gnu::cold]] Block& Blocks::start(Segment& segment, std::uintptr_t base, std::size_t size) {
+[[gnu::cold]] Block& Blocks::start(Segment& segment) {
   constexpr std::size_t smallest_cell = 256;
-  base_ = base;
+  const std::size_t size = segment.size;
+  base_ = segment.base;
   cell_shift_ = std::bit_width(std::max((size - 1) / most_cells, smallest_cell - 1));
   // NOLINTNEXTLINE(*-avoid-c-arrays)
-  last_in_cell_ = std::make_unique_for_overwrite<Block*[]>(cell_of(base + size - 1) + 1);
-  first_ = &make_block(segment, base, size);
-  enter(*first_);
-  return *first_;
+  last_in_cell_ = std::make_unique_for_overwrite<Block*[]>(cell_of(base_ + size - 1) + 1);
+  Block& block = make_block(segment, base_, size);
+  enter(block);
+  return block;
 }
 
 Block& Blocks::split(Block& block, std::size_t size) {
@@ -74,7 +77,7 @@ void Blocks::absorb_next(Block& block) noexcept {
 }
 
 [[gnu::cold]] void Blocks::clear() noexcept {
-  delete first_;
+  delete &first();
   *this = {};
 }
 

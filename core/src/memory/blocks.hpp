@@ -69,7 +69,7 @@ struct Block {
 class Blocks {
  public:
   // Makes the one block that fills the segment. Like that of split(), it is free but not listed.
-  Block& start(Segment& segment, std::uintptr_t base, std::size_t size);
+  Block& start(Segment& segment);
 
   // Leaves `size` bytes to the block, and gives a new one for the rest. A failure changes nothing.
   Block& split(Block& block, std::size_t size);
@@ -80,7 +80,7 @@ class Blocks {
   // Deletes the one remaining block, which must fill the segment.
   void clear() noexcept;
 
-  [[nodiscard]] Block& first() const noexcept { return *first_; }
+  [[nodiscard]] Block& first() const noexcept { return at(base_); }
 
   // The address lies in the segment.
   [[nodiscard, gnu::always_inline]] Block& at(std::uintptr_t address) const noexcept {
@@ -114,7 +114,6 @@ class Blocks {
   std::size_t cell_shift_ = 0;
   // Left uninitialized: only the used cells may be read.
   std::unique_ptr<Block*[]> last_in_cell_;  // NOLINT(*-avoid-c-arrays)
-  Block* first_ = nullptr;
   std::uint64_t used_words_ = 0;
   std::array<std::uint64_t, word_bits> used_cells_{};
 };
