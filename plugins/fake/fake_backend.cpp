@@ -138,7 +138,10 @@ plugpu_device_info FakeBackend::device_info(Index device) const {
                           .max_grid_x = INT32_MAX,
                           .max_grid_y = most_blocks,
                           .max_grid_z = most_blocks,
-                          .max_shared_memory_per_block = 49'152};
+                          .max_shared_memory_per_block = 49'152,
+                          .languages = "",
+                          .binaries = "",
+                          .target = ""};
   const auto number = static_cast<unsigned>(device);
   std::snprintf(info.uuid, sizeof(info.uuid), "GPU-fa4e0000-0000-0000-0000-%012x", number);
   std::snprintf(info.pci_address, sizeof(info.pci_address), "fa%02x:%02x:00.0", number / pci_buses,

@@ -120,8 +120,14 @@ void launch(const Kernel& kernel, const plugpu_launch_shape& shape,
   if (target.capture != Capture::none) [[unlikely]] {
     keep_for_graph(target.stream, kernel.module, kernel.module->shared_from_this());
   }
-  call_on(device, "module_launch", device.backend->ext.module.launch, target.stream.native,
-          kernel.native, &shape, values);
+  const plugpu_ext_module& entries = device.backend->ext.module;
+  if (entries.launch_described != nullptr) {
+    call_on(device, "module_launch_described", entries.launch_described, target.stream.native,
+            kernel.native, &shape, arguments.data(), static_cast<std::uint32_t>(arguments.size()));
+  } else {
+    call_on(device, "module_launch", entries.launch, target.stream.native, kernel.native, &shape,
+            values);
+  }
   for (Device* peer : peers) {
     if (target.capture == Capture::none) {
       depend_on(target.stream, outcome_of_peer(target.stream, *peer));

@@ -61,6 +61,10 @@ typedef struct plugpu_device_info {
   uint32_t max_grid_y;
   uint32_t max_grid_z;
   uint64_t max_shared_memory_per_block;
+  /* Since 1.1. The two lists have spaces between their words. */
+  char languages[64]; /* Of the source that it compiles: "cuda", "opencl" */
+  char binaries[64];  /* The formats that it loads: "cubin fatbin ptx", "hsaco", "spirv" */
+  char target[64];    /* What its code is compiled for: "sm_90", "gfx90a" */
 } plugpu_device_info;
 
 #define PLUGPU_UNKNOWN_SIZE UINT64_MAX
@@ -83,6 +87,47 @@ typedef struct plugpu_launch_shape {
   uint32_t block_y;
   uint32_t block_z;
 } plugpu_launch_shape;
+
+/* The value is a pointer to memory that the kernel uses: it is checked and its use is declared. */
+enum { PLUGPU_ARGUMENT_MEMORY = 1 };
+
+/* An element of an array, so its size never changes. */
+typedef struct plugpu_kernel_argument {
+  const void* value; /* The address of the value, which is read before the launch returns. */
+  uint32_t size;
+  uint32_t flags; /* PLUGPU_ARGUMENT_* */
+} plugpu_kernel_argument;
+
+/* A text that source can include. An element of an array, so its size never changes. */
+typedef struct plugpu_header {
+  const char* name; /* As #include gives it: a relative path with no "..". */
+  const char* text;
+} plugpu_header;
+
+/* Sizes are in bytes. What is not known is 0. */
+typedef struct plugpu_kernel_info {
+  uint32_t struct_size;
+  uint32_t max_threads_per_block;
+  uint32_t registers;    /* Of a thread. */
+  uint32_t local_memory; /* Of a thread. */
+  uint32_t static_shared_memory;
+  uint32_t max_dynamic_shared_memory;
+  void* native;        /* The vendor's own handle, such as CUfunction. */
+  void* native_module; /* Such as CUmodule. */
+} plugpu_kernel_info;
+
+/* The type of an array's elements. */
+typedef int32_t plugpu_type;
+enum {
+  PLUGPU_TYPE_FLOAT32 = 0,
+  PLUGPU_TYPE_FLOAT64 = 1,
+  PLUGPU_TYPE_FLOAT16 = 2, /* IEEE 754 binary16 */
+  PLUGPU_TYPE_BFLOAT16 = 3,
+  PLUGPU_TYPE_INT32 = 4,
+  PLUGPU_TYPE_INT64 = 5,
+  PLUGPU_TYPE_UINT32 = 6,
+  PLUGPU_TYPE_UINT64 = 7
+};
 
 /* A vendor library, by its job. */
 typedef int32_t plugpu_library;

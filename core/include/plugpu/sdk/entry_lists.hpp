@@ -3,6 +3,7 @@
 // Its macros are not for plugins, and may change.
 #pragma once
 
+#include <plugpu/abi/ext/compiler.h>
 #include <plugpu/abi/ext/counter.h>
 #include <plugpu/abi/ext/diagnosis.h>
 #include <plugpu/abi/ext/fill.h>
@@ -58,6 +59,9 @@ enum class Takes { other, device, device_stream, device_event_stream };
 
 // EXTENSION(what follows plugpu_ext_ in the table's type, the name that it is asked for by, entries)
 #define PLUGPU_DETAIL_EXTENSIONS(EXTENSION, ENTRY)                               \
+  EXTENSION(compiler, PLUGPU_EXT_COMPILER,                                       \
+    ENTRY(identify, compiler_identify, required, other)                          \
+    ENTRY(build, compiler_build, required, other))                               \
   EXTENSION(counter, PLUGPU_EXT_COUNTER,                                         \
     ENTRY(prepare, counter_prepare, required, device)                            \
     ENTRY(wait, counter_wait, required, device_stream)                           \
@@ -94,7 +98,13 @@ enum class Takes { other, device, device_stream, device_event_stream };
     ENTRY(find_kernel, module_find_kernel, required, device)                     \
     ENTRY(parameter_size, module_parameter_size, optional, device)               \
     ENTRY(launch, module_launch, required, device_stream)                        \
-    ENTRY(reach_peer, module_reach_peer, optional, device))                      \
+    ENTRY(reach_peer, module_reach_peer, optional, device)                       \
+    ENTRY(launch_described, module_launch_described, optional, device_stream)    \
+    ENTRY(rate_target, module_rate_target, optional, device)                     \
+    ENTRY(list_symbols, module_list_symbols, optional, device)                   \
+    ENTRY(find_variable, module_find_variable, optional, device)                 \
+    ENTRY(kernel_info, module_kernel_info, optional, device)                     \
+    ENTRY(occupancy, module_occupancy, optional, device))                        \
   EXTENSION(pinning, PLUGPU_EXT_PINNING,                                         \
     ENTRY(pin, pinning_pin, required, device)                                    \
     ENTRY(unpin, pinning_unpin, required, device))                               \
