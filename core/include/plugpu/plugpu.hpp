@@ -19,6 +19,7 @@
 #include <plugpu/doctor.hpp>
 #include <plugpu/error.hpp>
 #include <plugpu/event.hpp>
+#include <plugpu/float16.hpp>
 #include <plugpu/gemm.hpp>
 #include <plugpu/generator.hpp>
 #include <plugpu/graph.hpp>
