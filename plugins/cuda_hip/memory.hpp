@@ -61,6 +61,15 @@ class Memory {
     }
   }
 
+  static std::int32_t can_access_peer(std::int32_t device, std::int32_t peer) {
+    if (const Access known = peer_access_[device][peer].load(); known != Access::unknown) {
+      return known == Access::enabled ? 1 : 0;
+    }
+    int possible = 0;
+    check<V>(V::calls.can_access_peer(&possible, V::handle(device), V::handle(peer)));
+    return possible;
+  }
+
   static void module_reach_peer(std::int32_t device, std::int32_t peer) {
     const OnDevice<V> scope(device);
     require_access(device, peer);

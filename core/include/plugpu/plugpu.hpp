@@ -2,7 +2,8 @@
 
 // The C++ API of plugpu. It is header-only and keeps no state: all of it lies over the C API.
 //
-// - A call that fails throws plugpu::Error. Destructors neither throw nor block.
+// - A call that fails throws plugpu::Error. Destructors do not throw, and only a PinnedRange's
+// blocks.
 // - Owners (Stream, Event, Buffer, Module, Graph) move and do not copy. A move leaves them empty.
 // - Any call may come from any thread. Work goes to that thread's current stream on the device
 //   that owns the memory.
@@ -28,6 +29,7 @@
 #include <plugpu/library.hpp>
 #include <plugpu/options.hpp>
 #include <plugpu/pinned_buffer.hpp>
+#include <plugpu/pinned_range.hpp>
 #include <plugpu/range.hpp>
 #include <plugpu/selection.hpp>
 #include <plugpu/settings.hpp>

@@ -1,4 +1,5 @@
 #include "api/objects.hpp"
+#include "backend/peers.hpp"
 #include "base/sized.hpp"
 #include "runtime/guard.hpp"
 #include "runtime/synchronize.hpp"
@@ -32,6 +33,13 @@ plugpu_status plugpu_device_memory_info(plugpu_device device, plugpu_memory_info
 plugpu_status plugpu_device_peek_memory_info(plugpu_device device, plugpu_memory_info* info) {
   return entry(__func__, [&] {
     write_record(info, memory_info(from_handle(device), PLUGPU_MEMORY_INFO_PASSIVE), "info");
+  });
+}
+
+plugpu_status plugpu_device_can_access_peer(plugpu_device device, plugpu_device peer,
+                                            int32_t* can) {
+  return entry(__func__, [&] {
+    required(can, "can") = can_access_peer(from_handle(device), from_handle(peer)) ? 1 : 0;
   });
 }
 

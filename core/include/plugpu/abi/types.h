@@ -37,6 +37,11 @@ typedef struct plugpu_backend_info {
 
 enum { PLUGPU_DEVICE_INTEGRATED = 1 /* The device shares the host's physical memory. */ };
 
+/* Since 1.1. If a plugin leaves it 0, the core sets it by the plugin's flags: GPU for ACCELERATOR,
+ * else CPU for HOST_MEMORY, else OTHER. Only a GPU counts for `gpu:N`. */
+typedef int32_t plugpu_device_kind;
+enum { PLUGPU_DEVICE_KIND_CPU = 1, PLUGPU_DEVICE_KIND_GPU = 2, PLUGPU_DEVICE_KIND_OTHER = 3 };
+
 /* Facts that never change. Text ends in NUL; what does not apply is empty or 0. */
 typedef struct plugpu_device_info {
   uint32_t struct_size;
@@ -65,6 +70,11 @@ typedef struct plugpu_device_info {
   char languages[64]; /* Of the source that it compiles: "cuda", "opencl" */
   char binaries[64];  /* The formats that it loads: "cubin fatbin ptx", "hsaco", "spirv" */
   char target[64];    /* What its code is compiled for: "sm_90", "gfx90a" */
+  plugpu_device_kind kind;
+  uint32_t pci_vendor;     /* The maker's PCI ID: 0x10de, 0x1002, 0x8086. */
+  uint64_t max_allocation; /* The most bytes in one allocation. 0 if there is no such cap. */
+  uint64_t alignment; /* Of every allocation: a power of two up to 65536. The core makes it at least
+                         256, and starts each buffer at a multiple of it within what you gave. */
 } plugpu_device_info;
 
 #define PLUGPU_UNKNOWN_SIZE UINT64_MAX
@@ -74,7 +84,7 @@ typedef struct plugpu_memory_info {
   uint32_t struct_size;
   uint32_t reserved;
   uint64_t total;
-  uint64_t free; /* PLUGPU_UNKNOWN_SIZE only in answer to a query that must stay passive. */
+  uint64_t free; /* PLUGPU_UNKNOWN_SIZE if the driver cannot tell, or cannot while passive. */
 } plugpu_memory_info;
 
 typedef struct plugpu_launch_shape {

@@ -9,6 +9,7 @@
 #include <plugpu/abi/ext/fill.h>
 #include <plugpu/abi/ext/graph.h>
 #include <plugpu/abi/ext/host_function.h>
+#include <plugpu/abi/ext/host_memory.h>
 #include <plugpu/abi/ext/interop.h>
 #include <plugpu/abi/ext/library.h>
 #include <plugpu/abi/ext/module.h>
@@ -55,7 +56,8 @@ enum class Takes { other, device, device_stream, device_event_stream };
   ENTRY(allocate, allocate, required, device)                                    \
   ENTRY(deallocate, deallocate, required, device)                                \
   ENTRY(copy, copy, required, device_stream)                                     \
-  ENTRY(seed, seed, optional, device)
+  ENTRY(seed, seed, optional, device)                                            \
+  ENTRY(can_access_peer, can_access_peer, optional, device)
 
 // EXTENSION(what follows plugpu_ext_ in the table's type, the name that it is asked for by, entries)
 #define PLUGPU_DETAIL_EXTENSIONS(EXTENSION, ENTRY)                               \
@@ -82,9 +84,18 @@ enum class Takes { other, device, device_stream, device_event_stream };
     ENTRY(frees_beside_captures, graph_frees_beside_captures, optional, device)) \
   EXTENSION(host_function, PLUGPU_EXT_HOST_FUNCTION,                             \
     ENTRY(enqueue, host_function_enqueue, required, device_stream))              \
+  EXTENSION(host_memory, PLUGPU_EXT_HOST_MEMORY,                                 \
+    ENTRY(allocate, host_memory_allocate, required, device)                      \
+    ENTRY(deallocate, host_memory_deallocate, required, device))                 \
   EXTENSION(interop, PLUGPU_EXT_INTEROP,                                         \
     ENTRY(check_stream, interop_check_stream, required, device)                  \
-    ENTRY(native_context, interop_native_context, optional, device))             \
+    ENTRY(native_context, interop_native_context, optional, device)              \
+    ENTRY(expose_stream, interop_expose_stream, optional, device_stream)         \
+    ENTRY(release_stream, interop_release_stream, optional, device_stream)       \
+    ENTRY(expose_event, interop_expose_event, optional, device)                  \
+    ENTRY(expose_memory, interop_expose_memory, optional, device)                \
+    ENTRY(adopt_memory, interop_adopt_memory, optional, device)                  \
+    ENTRY(release_memory, interop_release_memory, optional, device))             \
   EXTENSION(library, PLUGPU_EXT_LIBRARY,                                         \
     ENTRY(info, library_info, required, other)                                   \
     ENTRY(create, library_create, required, device)                              \
@@ -107,7 +118,8 @@ enum class Takes { other, device, device_stream, device_event_stream };
     ENTRY(occupancy, module_occupancy, optional, device))                        \
   EXTENSION(pinning, PLUGPU_EXT_PINNING,                                         \
     ENTRY(pin, pinning_pin, required, device)                                    \
-    ENTRY(unpin, pinning_unpin, required, device))                               \
+    ENTRY(unpin, pinning_unpin, required, device)                                \
+    ENTRY(pin_foreign, pinning_pin_foreign, optional, device))                   \
   EXTENSION(random, PLUGPU_EXT_RANDOM,                                           \
     ENTRY(draw, random_draw, required, device_stream))                           \
   EXTENSION(reduce, PLUGPU_EXT_REDUCE,                                           \
