@@ -141,7 +141,11 @@ plugpu_device_info FakeBackend::device_info(Index device) const {
                           .max_shared_memory_per_block = 49'152,
                           .languages = "",
                           .binaries = "",
-                          .target = ""};
+                          .target = "",
+                          .kind = PLUGPU_DEVICE_KIND_GPU,
+                          .pci_vendor = 0,
+                          .max_allocation = 0,
+                          .alignment = 0};
   const auto number = static_cast<unsigned>(device);
   std::snprintf(info.uuid, sizeof(info.uuid), "GPU-fa4e0000-0000-0000-0000-%012x", number);
   std::snprintf(info.pci_address, sizeof(info.pci_address), "fa%02x:%02x:00.0", number / pci_buses,
