@@ -89,13 +89,17 @@ class Device {
   // Throws a failure that earlier work has left on the device so far. Does not wait.
   void check() const { plugpu::check(plugpu_device_check(handle_)); }
 
-  // For these five see Note [Methods defined elsewhere] in backend.hpp.
+  // For these six see Note [Methods defined elsewhere] in backend.hpp.
 
   // Where this thread's work on the device goes: at first the default stream.
   inline StreamView current_stream() const;
 
   // The vendor's legacy default stream, so a host's plain launches are ordered with it.
   inline StreamView default_stream() const;
+
+  // This thread's own stream, for it alone to use: cudaStreamPerThread or hipStreamPerThread, or
+  // else one that plugpu makes.
+  inline StreamView per_thread_stream() const;
 
   // The next of the shared streams of that priority, which live as long as the process.
   inline StreamView pooled_stream(int priority = 0) const;

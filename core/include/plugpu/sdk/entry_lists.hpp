@@ -81,7 +81,10 @@ enum class Takes { other, device, device_stream, device_event_stream };
     ENTRY(is_capturing, graph_is_capturing, required, device_stream)             \
     ENTRY(on_graph_released, graph_on_graph_released, optional, device_stream)   \
     ENTRY(spans_devices, graph_spans_devices, optional, other)                   \
-    ENTRY(frees_beside_captures, graph_frees_beside_captures, optional, device)) \
+    ENTRY(frees_beside_captures, graph_frees_beside_captures, optional, device)  \
+    ENTRY(forks, graph_forks, optional, device)                                  \
+    ENTRY(update, graph_update, optional, device_stream)                         \
+    ENTRY(native, graph_native, optional, device))                               \
   EXTENSION(host_function, PLUGPU_EXT_HOST_FUNCTION,                             \
     ENTRY(enqueue, host_function_enqueue, required, device_stream))              \
   EXTENSION(host_memory, PLUGPU_EXT_HOST_MEMORY,                                 \
@@ -95,7 +98,8 @@ enum class Takes { other, device, device_stream, device_event_stream };
     ENTRY(expose_event, interop_expose_event, optional, device)                  \
     ENTRY(expose_memory, interop_expose_memory, optional, device)                \
     ENTRY(adopt_memory, interop_adopt_memory, optional, device)                  \
-    ENTRY(release_memory, interop_release_memory, optional, device))             \
+    ENTRY(release_memory, interop_release_memory, optional, device)              \
+    ENTRY(per_thread_stream, interop_per_thread_stream, optional, device))       \
   EXTENSION(library, PLUGPU_EXT_LIBRARY,                                         \
     ENTRY(info, library_info, required, other)                                   \
     ENTRY(create, library_create, required, device)                              \
