@@ -1,0 +1,165 @@
+// half and bfloat16, alone and in pairs, under the names of cuda_fp16.h and cuda_bf16.h.
+//
+// Where one of those headers came first, its types stay. Otherwise this defines its guard, so that
+// including it later does nothing. nvcc always has both, and host code may need them.
+#ifndef PLUGPU_KERNEL_FLOAT16_CUH
+#define PLUGPU_KERNEL_FLOAT16_CUH
+
+#if defined(__CUDACC__) && !defined(__CUDACC_RTC__)
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#else
+
+#include <plugpu/kernel/float16_operations.cuh>
+#include <plugpu/kernel/intrinsics.cuh>
+
+namespace plugpu {
+namespace detail {
+
+// To nearest, toward zero, down and up.
+enum class Rounding { rn, rz, rd, ru };
+
+template <class T>
+PLUGPU_DEVICE_INLINE T rounded(float value, Rounding mode) {
+  const T nearest = value;
+  if (mode == Rounding::rn) {
+    return nearest;
+  }
+  const bool outward = mode == (signbit(value) ? Rounding::rd : Rounding::ru);
+  const float size = fabsf(nearest);
+  const int step = outward ? int(size < fabsf(value)) : -int(size > fabsf(value));
+  return bit_cast<T>(Bits16(bit_cast<Bits16>(nearest) + step));
+}
+
+}  // namespace detail
+}  // namespace plugpu
+
+#define PLUGPU_FLOAT16_TYPES(T, Pair, Format)                                       \
+  struct T : plugpu::detail::Float16Operations<T, Format> {                         \
+    T() = default;                                                                  \
+    PLUGPU_DEVICE_INLINE T(float value) : bits_(Format::narrow(value)) {}           \
+    PLUGPU_DEVICE_INLINE T(double value) : bits_(Format::narrow_double(value)) {}   \
+    template <class Integer, plugpu::detail::IfInteger<Integer> = 0>                \
+    PLUGPU_DEVICE_INLINE T(Integer value) : bits_(Format::narrow_integer(value)) {} \
+    PLUGPU_DEVICE_INLINE operator float() const {                                   \
+      return Format::widen(bits_);                                                  \
+    }                                                                               \
+                                                                                    \
+   private:                                                                         \
+    unsigned short bits_;                                                           \
+  };                                                                                \
+  struct alignas(4) Pair : plugpu::detail::Float16PairOperations<Pair, Format> {    \
+    Pair() = default;                                                               \
+    PLUGPU_DEVICE_INLINE Pair(T low, T high) : x(low), y(high) {}                   \
+    T x, y;                                                                         \
+  };
+
+#define PLUGPU_FLOAT16_ROUNDING(T, mode, to_int, to_unsigned, from_float) \
+  PLUGPU_DEVICE_INLINE int to_int##_##mode(T x) {                         \
+    return __float2int_##mode(x);                                         \
+  }                                                                       \
+  PLUGPU_DEVICE_INLINE unsigned to_unsigned##_##mode(T x) {               \
+    return __float2uint_##mode(x);                                        \
+  }                                                                       \
+  PLUGPU_DEVICE_INLINE T from_float(float x) {                            \
+    return plugpu::detail::rounded<T>(x, plugpu::detail::Rounding::mode); \
+  }
+
+// `name` is "half" or "bfloat16".
+#define PLUGPU_FLOAT16_CONVERSIONS(T, Pair, name)                                      \
+  PLUGPU_DEVICE_INLINE T __float2##name(float x) {                                     \
+    return x;                                                                          \
+  }                                                                                    \
+  PLUGPU_DEVICE_INLINE T __double2##name(double x) {                                   \
+    return x;                                                                          \
+  }                                                                                    \
+  PLUGPU_DEVICE_INLINE T __int2##name##_rn(int x) {                                    \
+    return x;                                                                          \
+  }                                                                                    \
+  PLUGPU_DEVICE_INLINE T __uint2##name##_rn(unsigned x) {                              \
+    return x;                                                                          \
+  }                                                                                    \
+  PLUGPU_DEVICE_INLINE float __##name##2float(T x) {                                   \
+    return x;                                                                          \
+  }                                                                                    \
+  PLUGPU_DEVICE_INLINE T __short_as_##name(short x) {                                  \
+    return plugpu::detail::bit_cast<T>(x);                                             \
+  }                                                                                    \
+  PLUGPU_DEVICE_INLINE T __ushort_as_##name(ushort x) {                                \
+    return plugpu::detail::bit_cast<T>(x);                                             \
+  }                                                                                    \
+  PLUGPU_DEVICE_INLINE short __##name##_as_short(T x) {                                \
+    return plugpu::detail::bit_cast<short>(x);                                         \
+  }                                                                                    \
+  PLUGPU_DEVICE_INLINE ushort __##name##_as_ushort(T x) {                              \
+    return plugpu::detail::bit_cast<ushort>(x);                                        \
+  }                                                                                    \
+  PLUGPU_DEVICE_INLINE Pair make_##name##2(T x, T y) {                                 \
+    return {x, y};                                                                     \
+  }                                                                                    \
+  PLUGPU_DEVICE_INLINE Pair __halves2##name##2(T x, T y) {                             \
+    return {x, y};                                                                     \
+  }                                                                                    \
+  PLUGPU_DEVICE_INLINE Pair __##name##2##name##2(T x) {                                \
+    return {x, x};                                                                     \
+  }                                                                                    \
+  PLUGPU_DEVICE_INLINE Pair __float2##name##2_rn(float x) {                            \
+    return {x, x};                                                                     \
+  }                                                                                    \
+  PLUGPU_DEVICE_INLINE Pair __floats2##name##2_rn(float x, float y) {                  \
+    return {x, y};                                                                     \
+  }                                                                                    \
+  PLUGPU_DEVICE_INLINE Pair __float22##name##2_rn(float2 v) {                          \
+    return {v.x, v.y};                                                                 \
+  }                                                                                    \
+  PLUGPU_DEVICE_INLINE float2 __##name##22float2(Pair v) {                             \
+    return make_float2(v.x, v.y);                                                      \
+  }                                                                                    \
+  PLUGPU_DEVICE_INLINE T __low2##name(Pair v) {                                        \
+    return v.x;                                                                        \
+  }                                                                                    \
+  PLUGPU_DEVICE_INLINE T __high2##name(Pair v) {                                       \
+    return v.y;                                                                        \
+  }                                                                                    \
+  PLUGPU_DEVICE_INLINE Pair __low2##name##2(Pair v) {                                  \
+    return {v.x, v.x};                                                                 \
+  }                                                                                    \
+  PLUGPU_DEVICE_INLINE Pair __high2##name##2(Pair v) {                                 \
+    return {v.y, v.y};                                                                 \
+  }                                                                                    \
+  PLUGPU_DEVICE_INLINE Pair __lows2##name##2(Pair a, Pair b) {                         \
+    return {a.x, b.x};                                                                 \
+  }                                                                                    \
+  PLUGPU_DEVICE_INLINE Pair __highs2##name##2(Pair a, Pair b) {                        \
+    return {a.y, b.y};                                                                 \
+  }                                                                                    \
+  PLUGPU_FLOAT16_ROUNDING(T, rn, __##name##2int, __##name##2uint, __float2##name##_rn) \
+  PLUGPU_FLOAT16_ROUNDING(T, rz, __##name##2int, __##name##2uint, __float2##name##_rz) \
+  PLUGPU_FLOAT16_ROUNDING(T, rd, __##name##2int, __##name##2uint, __float2##name##_rd) \
+  PLUGPU_FLOAT16_ROUNDING(T, ru, __##name##2int, __##name##2uint, __float2##name##_ru)
+
+#ifndef __CUDA_FP16_H__
+#define __CUDA_FP16_H__
+PLUGPU_FLOAT16_TYPES(__half, __half2, plugpu::detail::Binary16Format)
+PLUGPU_FLOAT16_CONVERSIONS(__half, __half2, half)
+using half = __half;
+using half2 = __half2;
+#endif
+
+#ifndef __CUDA_BF16_H__
+#define __CUDA_BF16_H__
+PLUGPU_FLOAT16_TYPES(__nv_bfloat16, __nv_bfloat162, plugpu::detail::BFloat16Format)
+PLUGPU_FLOAT16_CONVERSIONS(__nv_bfloat16, __nv_bfloat162, bfloat16)
+using nv_bfloat16 = __nv_bfloat16;
+using nv_bfloat162 = __nv_bfloat162;
+#endif
+
+#undef PLUGPU_FLOAT16_CONVERSIONS
+#undef PLUGPU_FLOAT16_ROUNDING
+#undef PLUGPU_FLOAT16_TYPES
+
+#endif
+
+#endif
