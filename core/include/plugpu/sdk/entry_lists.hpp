@@ -17,6 +17,7 @@
 #include <plugpu/abi/ext/random.h>
 #include <plugpu/abi/ext/reduce.h>
 #include <plugpu/abi/ext/sharing.h>
+#include <plugpu/abi/ext/strided_copy.h>
 #include <plugpu/abi/ext/virtual_memory.h>
 #include <plugpu/abi/plugin.h>
 
@@ -127,11 +128,14 @@ enum class Takes { other, device, device_stream, device_event_stream };
   EXTENSION(random, PLUGPU_EXT_RANDOM,                                           \
     ENTRY(draw, random_draw, required, device_stream))                           \
   EXTENSION(reduce, PLUGPU_EXT_REDUCE,                                           \
-    ENTRY(sum_squares_f32, reduce_sum_squares_f32, required, device_stream))     \
+    ENTRY(sum_squares_f32, reduce_sum_squares_f32, required, device_stream)      \
+    ENTRY(sum_squares, reduce_sum_squares, optional, device_stream))             \
   EXTENSION(sharing, PLUGPU_EXT_SHARING,                                         \
     ENTRY(create, sharing_create, required, device)                              \
     ENTRY(attach, sharing_attach, required, device)                              \
     ENTRY(detach, sharing_detach, required, device))                             \
+  EXTENSION(strided_copy, PLUGPU_EXT_STRIDED_COPY,                               \
+    ENTRY(copy, strided_copy, required, device_stream))                          \
   EXTENSION(virtual_memory, PLUGPU_EXT_VIRTUAL_MEMORY,                           \
     ENTRY(prepare, virtual_memory_prepare, required, device)                     \
     ENTRY(reserve, virtual_memory_reserve, required, device)                     \

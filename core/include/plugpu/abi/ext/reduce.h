@@ -17,6 +17,16 @@ typedef struct plugpu_ext_reduce {
   plugpu_status (*sum_squares_f32)(plugpu_instance*, int32_t device, plugpu_native_stream stream,
                                    const float* a, const float* b, uint64_t count, double* sum,
                                    plugpu_error* error);
+
+  /* Optional, since 1.1. The same for FLOAT64, FLOAT16 and BFLOAT16, worked out in double. Answer
+   * PLUGPU_UNSUPPORTED to a type that you lack.
+   *
+   * The squares of doubles can overflow or underflow. The core then asks again, with a `scale`
+   * other than 1: a power of two by which each difference is multiplied. Apply one below 1 before
+   * the subtraction, and one above 1 after it. */
+  plugpu_status (*sum_squares)(plugpu_instance*, int32_t device, plugpu_native_stream stream,
+                               plugpu_type type, const void* a, const void* b, uint64_t count,
+                               double scale, double* sum, plugpu_error* error);
 } plugpu_ext_reduce;
 
 #endif
