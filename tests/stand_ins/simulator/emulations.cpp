@@ -14,8 +14,9 @@ namespace kernels = plugpu::cuda_hip::kernels;
 
 template <int Kind>
 void emulate_draw(const Context& context, const kernels::DrawArguments& job, unsigned /*grid_x*/) {
-  const plugpu_draw draw{sizeof draw, Kind,    job.seed, job.subsequence, job.offset,
-                         job.count,   job.low, job.high, job.mean,        job.deviation};
+  const plugpu_draw draw{sizeof draw, Kind,     job.seed, job.subsequence, job.offset, job.count,
+                         job.low,     job.high, job.mean, job.deviation,   0,          0,
+                         0,           0};
   plugpu::sdk::draw_on_host(draw, reach(context, static_cast<float*>(job.memory), job.count));
 }
 
