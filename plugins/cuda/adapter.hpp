@@ -31,11 +31,14 @@ class Cuda {
   static constexpr bool built_in_is_source = false;
   static constexpr bool default_stream_breaks_captures = true;
   static constexpr const cuda_hip::CompilerSpec& compiler_spec = nvrtc;
+  static constexpr std::uint32_t pci_vendor = 0x10de;
+  static constexpr bool refuses_second_pin = true;
   static constexpr const cuda_hip::LibrarySpecs& library_specs = libraries;
   static constexpr cuda_hip::Flags<CUstreamCaptureMode> flags{
       .non_blocking_stream = CU_STREAM_NON_BLOCKING,
       .untimed_event = CU_EVENT_DISABLE_TIMING,
       .pin_for_all_devices = CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP,
+      .pin_read_only = CU_MEMHOSTREGISTER_READ_ONLY,
       .relaxed_capture = CU_STREAM_CAPTURE_MODE_RELAXED,
   };
   static constexpr cuda_hip::Attributes<CUdevice_attribute> attributes{

@@ -107,6 +107,7 @@ struct Flags {
   unsigned non_blocking_stream;
   unsigned untimed_event;
   unsigned pin_for_all_devices;
+  unsigned pin_read_only;
   CaptureMode relaxed_capture;
 };
 

@@ -54,13 +54,19 @@ struct Devices {
     return V::device_count();
   }
 
-  static plugpu_backend_info backend_info() { return V::versions(); }
+  static plugpu_backend_info backend_info() {
+    plugpu_backend_info info = V::versions();
+    info.pci_vendor = V::pci_vendor;
+    return info;
+  }
 
   static plugpu_device_info device_info(std::int32_t device) {
     auto info = sdk::make_record<plugpu_device_info>();
     check<V>(V::calls.device_name(info.name, sizeof info.name - 1, V::handle(device)));
     sdk::write_text(info.pci_address, pci_address<V>(device));
     info.memory_total = total_memory(device);
+    info.kind = PLUGPU_DEVICE_KIND_GPU;
+    info.pci_vendor = V::pci_vendor;
     const auto& names = V::attributes;
     const auto limit = [device](auto which) {
       return static_cast<std::uint32_t>(attribute<V>(device, which));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <plugpu/abi/ext/pinning.h>
+
 #include <atomic>
 
 #include "cuda_hip/mappings.hpp"
@@ -39,6 +41,31 @@ class Memory {
                         V::calls.pin(memory, size, V::flags.pin_for_all_devices));
   }
 
+  static void pinning_pin_foreign(std::int32_t device, void* memory, std::uint64_t size,
+                                  std::uint32_t flags) {
+    const OnDeviceBesideCaptures<V> scope(device);
+    // Such a driver would take the pin, and our unpin would then undo the program's own. One that
+    // copies in place knows every address, and so tells nothing.
+    if (!V::refuses_second_pin && !V::copies_in_place(device) &&
+        (is_known(memory) || is_known(static_cast<char*>(memory) + size - 1))) {
+      throw sdk::Error(PLUGPU_INVALID_STATE, "the driver has this memory pinned already");
+    }
+    const bool is_read_only = (flags & PLUGPU_PIN_READ_ONLY) != 0;
+    try {
+      const auto result = V::calls.pin(
+          memory, size, V::flags.pin_for_all_devices | (is_read_only ? V::flags.pin_read_only : 0));
+      if (result == code::already_pinned) {
+        fail<V>(result, PLUGPU_INVALID_STATE);
+      }
+      check<V>(result);
+    } catch (const sdk::Error& error) {
+      if (is_read_only && V::flags.pin_read_only == 0 && error.status() != PLUGPU_DEVICE_LOST) {
+        throw sdk::Error(PLUGPU_UNSUPPORTED, "the driver does not pin read-only memory");
+      }
+      throw;
+    }
+  }
+
   static void pinning_unpin(std::int32_t device, void* memory) {
     const OnDeviceBesideCaptures<V> scope(device);
     succeeded_unless<V>(code::not_pinned, V::calls.unpin(memory));
@@ -76,6 +103,11 @@ class Memory {
   }
 
  private:
+  static bool is_known(void* host_memory) {
+    typename V::Address address{};
+    return succeeded<V>(V::calls.mapped_address(&address, host_memory, 0));
+  }
+
   static void require_access(std::int32_t device, std::int32_t peer) {
     if (!reaches(device, peer)) {
       throw sdk::Error(PLUGPU_UNSUPPORTED, "the driver offers no peer access between the devices");

@@ -41,7 +41,8 @@ class FakeBackend : private cpu::Backend, public Script {
 
   static constexpr const char* name = "fake";
   static constexpr const char* version = PLUGPU_PLUGIN_VERSION;
-  static constexpr std::uint64_t flags = PLUGPU_PLUGIN_ACCELERATOR;
+  static constexpr std::uint64_t flags =
+      PLUGPU_PLUGIN_ACCELERATOR | PLUGPU_PLUGIN_HOST_FUNCTIONS_MAY_BLOCK;
   static constexpr std::int32_t dlpack_device_type = 12;  // kDLExtDev
 
   FakeBackend();
@@ -56,6 +57,9 @@ class FakeBackend : private cpu::Backend, public Script {
   void* allocate(Index device, std::uint64_t size);
   void deallocate(Index device, void* memory, std::uint64_t size);
   void copy(Index device, NativeStream stream, const plugpu_copy_arguments& arguments);
+  [[nodiscard]] bool can_access_peer(Index /*device*/, Index /*peer*/) const noexcept {
+    return has("peer_copy");
+  }
   static void seed(Index /*device*/, std::uint64_t /*seed*/) noexcept {}
 
   // Throws PLUGPU_DEVICE_LOST if it is lost.
@@ -91,6 +95,8 @@ class FakeBackend : private cpu::Backend, public Script {
   void counter_store(Index device, NativeStream stream, std::uint64_t* counter,
                      std::uint64_t value);
   static void pinning_pin(Index /*device*/, void* /*memory*/, std::uint64_t /*size*/) noexcept {}
+  static void pinning_pin_foreign(Index /*device*/, void* /*memory*/, std::uint64_t /*size*/,
+                                  std::uint32_t /*pin_flags*/) noexcept {}
   static void pinning_unpin(Index /*device*/, void* /*memory*/) noexcept {}
 
   static std::uint64_t virtual_memory_prepare(Index device) noexcept;

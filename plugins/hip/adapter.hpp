@@ -30,11 +30,14 @@ class Hip {
   static constexpr bool built_in_is_source = true;
   static constexpr bool default_stream_breaks_captures = false;
   static constexpr const cuda_hip::CompilerSpec& compiler_spec = hiprtc;
+  static constexpr std::uint32_t pci_vendor = 0x1002;
+  static constexpr bool refuses_second_pin = false;
   static constexpr const cuda_hip::LibrarySpecs& library_specs = libraries;
   static constexpr cuda_hip::Flags<hipStreamCaptureMode> flags{
       .non_blocking_stream = hipStreamNonBlocking,
       .untimed_event = hipEventDisableTiming,
       .pin_for_all_devices = hipHostRegisterPortable | hipHostRegisterMapped,
+      .pin_read_only = 0,  // There is none: CUDA's value asks for coarse-grained memory here.
       .relaxed_capture = hipStreamCaptureModeRelaxed,
   };
   static constexpr cuda_hip::Attributes<hipDeviceAttribute_t> attributes{

@@ -176,10 +176,12 @@ Device device_to_measure(const BenchOptions& options) {
 
 BenchResults measure_all(const BenchOptions& options) {
   const Device device = device_to_measure(options);
+  const std::uint64_t cap = device.info().max_allocation;
   const std::uint64_t bytes =
       options.bytes != 0
           ? options.bytes
-          : std::min(usual_bench_bytes, device.memory_info().free / share_of_free_memory);
+          : std::min({usual_bench_bytes, device.memory_info().free / share_of_free_memory,
+                      cap != 0 ? cap : usual_bench_bytes});
   const std::size_t count = std::max<std::size_t>(bytes / sizeof(float), 1);
   BenchResults results{.device = device.to_string(),
                        .device_name = device.name(),

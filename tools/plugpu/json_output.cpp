@@ -43,14 +43,29 @@ Json json_of(const ListedBackend& backend) {
           {"runtime_version", text_or_null(backend.runtime_version)}};
 }
 
+Json json_of_kind(plugpu_device_kind kind) {
+  switch (kind) {
+    case 0:  // The device could not be asked.
+      return {};
+    case PLUGPU_DEVICE_KIND_CPU:
+      return "cpu";
+    case PLUGPU_DEVICE_KIND_GPU:
+      return "gpu";
+    default:
+      return "other";
+  }
+}
+
 Json json_of(const ListedDevice& device) {
   const plugpu_device_info& info = device.info;
   return {{"id", device.id},
           {"backend", device.backend},
           {"index", device.index},
           {"name", std::string(info.name)},
+          {"kind", json_of_kind(info.kind)},
           {"memory_total", size_or_null(device.memory_total)},
           {"memory_free", size_or_null(device.memory_free)},
+          {"max_allocation", info.max_allocation != 0 ? Json(info.max_allocation) : Json()},
           {"architecture", text_or_null(info.architecture)},
           {"uuid", text_or_null(info.uuid)},
           {"pci_address", text_or_null(info.pci_address)},

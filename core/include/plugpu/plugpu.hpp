@@ -2,8 +2,7 @@
 
 // The C++ API of plugpu. It is header-only and keeps no state: all of it lies over the C API.
 //
-// - A call that fails throws plugpu::Error. Destructors do not throw, and only a PinnedRange's
-// blocks.
+// - A call that fails throws plugpu::Error. No destructor throws, and only PinnedRange's blocks.
 // - Owners (Stream, Event, Buffer, Module, Graph) move and do not copy. A move leaves them empty.
 // - Any call may come from any thread. Work goes to that thread's current stream on the device
 //   that owns the memory.

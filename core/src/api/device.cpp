@@ -1,6 +1,7 @@
 #include "api/objects.hpp"
 #include "backend/peers.hpp"
 #include "base/sized.hpp"
+#include "memory/pool.hpp"
 #include "runtime/guard.hpp"
 #include "runtime/synchronize.hpp"
 #include "runtime/target.hpp"
@@ -27,7 +28,14 @@ plugpu_status plugpu_device_get_info(plugpu_device device, plugpu_device_info* i
 }
 
 plugpu_status plugpu_device_memory_info(plugpu_device device, plugpu_memory_info* info) {
-  return entry(__func__, [&] { write_record(info, memory_info(from_handle(device), 0), "info"); });
+  return entry(__func__, [&] {
+    Device& record = from_handle(device);
+    plugpu_memory_info room = memory_info(record, 0);
+    if (room.free == PLUGPU_UNKNOWN_SIZE) {  // Callers size their buffers by it.
+      room.free = pools_of(record).device.free_at_most(room);
+    }
+    write_record(info, room, "info");
+  });
 }
 
 plugpu_status plugpu_device_peek_memory_info(plugpu_device device, plugpu_memory_info* info) {

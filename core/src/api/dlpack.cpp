@@ -1,4 +1,5 @@
 #include <memory>
+#include <optional>
 #include <type_traits>
 
 #include "api/objects.hpp"
@@ -6,6 +7,7 @@
 #include "diagnostics/attempt.hpp"
 #include "interop/dlpack_device.hpp"
 #include "interop/exported_tensor.hpp"
+#include "interop/memory_handles.hpp"
 #include "interop/tensor_layout.hpp"
 #include "memory/access.hpp"
 #include "memory/borrowed.hpp"
@@ -88,6 +90,25 @@ std::uint32_t tensor_flags_of(const dlpack::Versioned& managed) {
 }
 
 template <typename Managed>
+struct TensorLoan {
+  explicit TensorLoan(Managed& its_managed)
+      : managed(reinterpret_cast<typename Managed::Public*>(&its_managed)),
+        deleter(its_managed.deleter) {}
+
+  static void give_back(void* self) {
+    const std::unique_ptr<TensorLoan> loan(static_cast<TensorLoan*>(self));
+    loan->adopted.reset();
+    if (loan->deleter != nullptr) {
+      loan->deleter(loan->managed);
+    }
+  }
+
+  typename Managed::Public* managed;
+  decltype(Managed::deleter) deleter;  // Without one, the tensor may be gone by then.
+  std::optional<AdoptedMemory> adopted;
+};
+
+template <typename Managed>
 void import_tensor(void* given, plugpu_device expected, std::uint32_t allowed,
                    plugpu_tensor* tensor) {
   plugpu_tensor& result = required(tensor, "tensor");
@@ -102,16 +123,25 @@ void import_tensor(void* given, plugpu_device expected, std::uint32_t allowed,
   release_some(Release::on_callers_thread);
 
   plugpu_tensor_info info = describe_tensor(managed.tensor, flags);
-  Device* const device =
-      expected != nullptr ? &from_handle(expected) : allocating_device(info.data);
-  info.device = to_handle(device_at_place(managed.tensor.place, device));
+  const bool has_handle = managed.tensor.place.has_handles();
+  Device* wanted = expected != nullptr ? &from_handle(expected) : nullptr;
+  if (wanted == nullptr && !has_handle) {
+    wanted = allocating_device(info.data);
+  }
+  Device& device = device_at_place(managed.tensor.place, wanted);
+  info.device = to_handle(device);
+  auto loan = std::make_unique<TensorLoan<Managed>>(managed);
+  if (has_handle) {
+    const std::uint64_t offset = managed.tensor.byte_offset;
+    info.data =
+        info.size != 0
+            ? loan->adopted.emplace(device, managed.tensor.data, offset + info.size).data() + offset
+            : nullptr;
+  }
   const std::shared_ptr<Borrowed> memory = Borrowed::track(info.data, info.size);
   result = TensorTable::insert({info, memory});
-  if (managed.deleter != nullptr) {
-    const auto call_deleter = [](void* self) {
-      static_cast<Managed*>(self)->deleter(static_cast<typename Managed::Public*>(self));
-    };
-    memory->give_back_with({call_deleter, &managed});
+  if (managed.deleter != nullptr || loan->adopted) {
+    memory->give_back_with({TensorLoan<Managed>::give_back, loan.release()});
   }
 }
 

@@ -57,6 +57,8 @@ plugpu_status plugpu_event_native(plugpu_event event, plugpu_native_event* nativ
     if (!record.was_recorded()) {
       fail(PLUGPU_INVALID_STATE, "an event has no native handle until it is recorded");
     }
-    required(native, "native") = record.native;
+    plugpu_native_event& result = required(native, "native");
+    result = exposed_handle(*record.device, "interop_expose_event",
+                            record.device->backend->ext.interop.expose_event, record.native);
   });
 }

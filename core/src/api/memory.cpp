@@ -1,8 +1,10 @@
 #include <array>
 
 #include "api/objects.hpp"
+#include "interop/memory_handles.hpp"
 #include "memory/access.hpp"
 #include "memory/allocator.hpp"
+#include "memory/pinned_ranges.hpp"
 #include "memory/shared_memory.hpp"
 #include "ops/fill.hpp"
 #include "runtime/late_failures.hpp"
@@ -51,6 +53,44 @@ plugpu_status plugpu_memory_allocate_pinned(plugpu_device device, size_t size, v
     void*& result = required(memory, "memory");
     Device& record = from_handle(device);
     result = size != 0 ? allocate_pinned(record, size) : nullptr;
+  });
+}
+
+plugpu_status plugpu_memory_pin(plugpu_device device, const void* memory, size_t size) {
+  return entry(__func__, [&] {
+    Device& record = from_handle(device);
+    if (size != 0) {
+      check_host_range(memory, size, "the memory to pin");
+      pin_range(record, memory, size);
+    }
+  });
+}
+
+plugpu_status plugpu_memory_unpin(const void* memory, size_t size) {
+  try {
+    if (size != 0) {
+      if (HostFunctionScope::active()) {  // It cannot be put off: the caller may unmap at once.
+        refuse_in_host_function();
+      }
+      unpin_range(memory, size);
+    }
+    return PLUGPU_OK;
+  } catch (...) {
+    return report_failed_release(__func__);
+  }
+}
+
+plugpu_status plugpu_memory_native(plugpu_device device, const void* memory, void** handle,
+                                   size_t* offset) {
+  return entry(__func__, [&] {
+    void*& its_handle = required(handle, "handle");
+    size_t& its_offset = required(offset, "offset");
+    const Device& record = from_handle(device);
+    check_device_memory(record, memory);
+    const MemoryHandle found =
+        handle_of(record, memory).value_or(MemoryHandle{const_cast<void*>(memory), 0});
+    its_handle = found.handle;
+    its_offset = found.offset;
   });
 }
 

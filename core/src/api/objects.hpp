@@ -28,6 +28,16 @@ std::span<const T> array_argument(const T* first, size_t count, const char* name
   return {count != 0 ? &required(first, name) : nullptr, count};
 }
 
+// What the program gets for a plugin's stream or event. Allowed inside a host function.
+template <typename Entry>
+void* exposed_handle(const Device& device, const char* operation, Entry expose, void* own) {
+  void* native = own;
+  if (expose != nullptr) {
+    call(device, operation, expose, device.index, own, &native);
+  }
+  return native;
+}
+
 inline Place place_of(plugpu_device device, const void* memory) {
   return {device != PLUGPU_HOST ? &from_handle(device) : nullptr, memory};
 }

@@ -75,7 +75,9 @@ plugpu_status plugpu_stream_native(plugpu_stream stream, plugpu_native_stream* n
     if (record.native != nullptr && !record.is_exposed()) [[unlikely]] {
       expose(record);
     }
-    required(native, "native") = record.native;
+    plugpu_native_stream& result = required(native, "native");
+    result = exposed_handle(record.device, "interop_expose_stream",
+                            record.device.backend->ext.interop.expose_stream, record.native);
   });
 }
 

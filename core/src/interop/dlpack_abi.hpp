@@ -13,6 +13,9 @@ inline constexpr std::uint32_t minor_version = 1;
 inline constexpr std::int32_t device_cpu = 1;
 inline constexpr std::int32_t device_cuda = 2;
 inline constexpr std::int32_t device_cuda_pinned = 3;
+inline constexpr std::int32_t device_opencl = 4;
+inline constexpr std::int32_t device_vulkan = 7;
+inline constexpr std::int32_t device_metal = 8;
 inline constexpr std::int32_t device_rocm_pinned = 11;
 inline constexpr std::int32_t device_cuda_managed = 13;
 
@@ -24,6 +27,11 @@ inline constexpr std::uint64_t flag_padded = 4;
 struct Place {
   std::int32_t type;
   std::int32_t id;
+
+  // If so, a tensor's `data` is no address, and nothing may be added to it.
+  [[nodiscard]] bool has_handles() const noexcept {
+    return type == device_opencl || type == device_vulkan || type == device_metal;
+  }
 
   bool operator==(const Place&) const = default;
 };

@@ -1,6 +1,7 @@
 #include "interop/exported_tensor.hpp"
 
 #include "interop/dlpack_device.hpp"
+#include "interop/memory_handles.hpp"
 #include "interop/tensor_layout.hpp"
 #include "memory/access.hpp"
 #include "memory/allocator.hpp"
@@ -68,6 +69,17 @@ ExportedTensor::ExportedTensor(Device& device, const plugpu_tensor_info& info,
           PLUGPU_INVALID_ARGUMENT,
           "cannot export the memory at {}: plugpu did not allocate it, and so cannot keep it alive",
           info.data);
+    }
+    if (tensor_.place.has_handles()) {
+      check_device_memory(device, info.data);
+      const std::optional<MemoryHandle> found = handle_of(device, info.data);
+      if (!found) {
+        fail(PLUGPU_UNSUPPORTED,
+             "DLPack's device type {} takes a handle, and this memory of {} has none",
+             tensor_.place.type, device.id.c_str());
+      }
+      tensor_.data = found->handle;
+      tensor_.byte_offset = found->offset;
     }
     // The wait may destroy what a host function owns, which may be the stream.
     const std::shared_ptr<Stream> producer = current_stream(device).shared_from_this();

@@ -13,6 +13,9 @@ namespace {
 // Far above any framework's limit. It stops a stray number from being used as a length.
 constexpr std::int32_t highest_tensor_rank = 1024;
 
+// As aligned as the addresses that the handle will get, so that its offset can be checked now.
+constexpr std::uintptr_t stand_in_for_handle = 256;
+
 std::int64_t tensor_product(std::int64_t left, std::int64_t right) {
   std::int64_t product = 0;
   if (__builtin_mul_overflow(left, right, &product)) {
@@ -103,9 +106,10 @@ std::vector<std::int64_t> row_major_strides(std::span<const std::int64_t> shape)
 }
 
 plugpu_tensor_info describe_tensor(const dlpack::Tensor& tensor, std::uint32_t flags) {
+  const std::uintptr_t base =
+      tensor.place.has_handles() ? stand_in_for_handle : std::bit_cast<std::uintptr_t>(tensor.data);
   std::uintptr_t address = 0;
-  if (tensor.data != nullptr && __builtin_add_overflow(std::bit_cast<std::uintptr_t>(tensor.data),
-                                                       tensor.byte_offset, &address)) {
+  if (tensor.data != nullptr && __builtin_add_overflow(base, tensor.byte_offset, &address)) {
     fail(PLUGPU_INVALID_ARGUMENT, "the tensor's byte offset {} overflows its address",
          tensor.byte_offset);
   }

@@ -18,6 +18,7 @@ std::uint64_t checked_tensor_size(const plugpu_tensor_info& info);
 std::vector<std::int64_t> row_major_strides(std::span<const std::int64_t> shape);
 
 // All but the device, of a tensor that plugpu can work on. `shape` points into the producer's.
+// If the tensor has a handle, `data` is left for the caller to set.
 plugpu_tensor_info describe_tensor(const dlpack::Tensor& tensor, std::uint32_t flags);
 
 }  // namespace plugpu::core

@@ -1,6 +1,7 @@
 // What a plugin says of itself and its devices, checked before anything relies on it.
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <memory>
 #include <span>
@@ -30,6 +31,28 @@ void mend_text_field(std::span<char> field) {
     text.pop_back();  // The cut went through a character.
   }
   std::fill(std::copy(text.begin(), text.end(), field.begin()), field.end(), '\0');
+}
+
+plugpu_device_kind kind_by_flags(const Backend& backend) {
+  if (backend.has(PLUGPU_PLUGIN_ACCELERATOR)) {
+    return PLUGPU_DEVICE_KIND_GPU;
+  }
+  return backend.has(PLUGPU_PLUGIN_HOST_MEMORY) ? PLUGPU_DEVICE_KIND_CPU : PLUGPU_DEVICE_KIND_OTHER;
+}
+
+void settle_allocation_rules(const Device& device, plugpu_device_info& info) {
+  constexpr std::uint64_t least_alignment = 256;
+  constexpr std::uint64_t most_alignment = 65'536;
+  if (info.alignment > most_alignment ||
+      (info.alignment != 0 && !std::has_single_bit(info.alignment))) {
+    fail(PLUGPU_VENDOR_ERROR,
+         "the plugin gives {} the alignment {}, which is no power of two up to {}", device.id,
+         info.alignment, most_alignment);
+  }
+  info.alignment = std::max(info.alignment, least_alignment);
+  if (info.max_allocation >= info.alignment) {
+    info.max_allocation -= info.max_allocation % info.alignment;
+  }
 }
 
 }  // namespace
@@ -67,6 +90,10 @@ const plugpu_device_info& device_info(const Device& device) {
     fail(PLUGPU_VENDOR_ERROR, "the plugin gives {} the stream priorities {} to {}, which omit 0",
          device.id, info.lowest_priority, info.highest_priority);
   }
+  settle_allocation_rules(device, info);
+  if (info.kind == 0) {
+    info.kind = kind_by_flags(*device.backend);
+  }
   mend_text_field(info.name);
   mend_text_field(info.uuid);
   mend_text_field(info.pci_address);
@@ -80,8 +107,6 @@ plugpu_memory_info memory_info(const Device& device, std::uint32_t flags) {
   info.struct_size = sizeof info;
   if (info.free != PLUGPU_UNKNOWN_SIZE) {
     info.free = std::min(info.free, info.total);
-  } else if ((flags & PLUGPU_MEMORY_INFO_PASSIVE) == 0) {
-    fail(PLUGPU_VENDOR_ERROR, "the plugin does not say how much memory is free on {}", device.id);
   }
   return info;
 }

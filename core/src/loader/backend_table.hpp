@@ -44,7 +44,6 @@ struct BackendLoading {
 
   std::atomic<const plugpu_backend_info*> info{nullptr};
   std::atomic<const plugpu_device_info*>* device_infos = nullptr;  // One for each device.
-  std::atomic<Backend*> next_accelerator{nullptr};
 };
 
 // The record with exactly that name, which is made if there is none.

@@ -39,7 +39,7 @@ std::string device_names(const Backend& backend);
 const plugpu_backend_info& backend_info(Backend& backend);
 const plugpu_device_info& device_info(const Device& device);
 
-// `flags` is PLUGPU_MEMORY_INFO_*.
+// `flags` is PLUGPU_MEMORY_INFO_*. Whatever they are, `free` may be PLUGPU_UNKNOWN_SIZE.
 plugpu_memory_info memory_info(const Device& device, std::uint32_t flags);
 
 // The device at an index that the plugin gave. The backend is running.

@@ -1,9 +1,11 @@
 #include "loader/selection.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "base/text.hpp"
 #include "loader/device_text.hpp"
+#include "loader/gpu_numbers.hpp"
 #include "loader/loading.hpp"
 #include "loader/policy.hpp"
 #include "loader/registry.hpp"
@@ -12,36 +14,14 @@
 namespace plugpu::core {
 namespace {
 
-// The backends behind gpu:N. The list only grows at its end, so a number keeps its meaning.
-constinit std::atomic<Backend*> first_accelerator{nullptr};
-
-void append_accelerator(Backend& backend) {
-  std::atomic<Backend*>* link = &first_accelerator;
-  for (Backend* found = nullptr;
-       !link->compare_exchange_strong(found, &backend) && found != &backend; found = nullptr) {
-    link = &found->loading->next_accelerator;
-  }
-}
-
 void append_devices(const Backend& backend, std::vector<Device*>& devices) {
   for (Device& device : backend.devices) {
     devices.push_back(&device);
   }
 }
 
-// GPUs that cannot be used since a fork are included, and keep their numbers.
-std::vector<Device*> numbered_gpus() {
-  for (Backend* backend : listed_backends()) {
-    if (load_plugin(*backend) == nullptr && backend->has(PLUGPU_PLUGIN_ACCELERATOR) &&
-        try_start(*backend)) {
-      append_accelerator(*backend);
-    }
-  }
-  std::vector<Device*> gpus;
-  for (Backend* at = first_accelerator.load(); at != nullptr;
-       at = at->loading->next_accelerator.load()) {
-    append_devices(*at, gpus);
-  }
+std::vector<Device*> usable(std::vector<Device*> gpus) {
+  std::erase_if(gpus, [](const Device* gpu) { return !gpu->backend->running.load(); });
   return gpus;
 }
 
@@ -49,12 +29,15 @@ std::vector<Device*> numbered_gpus() {
   plugpu_status status = PLUGPU_NO_DEVICE;
   std::string reasons;
   for (Backend* backend : listed_backends()) {
-    const bool may_have_gpus = load_plugin(*backend) != nullptr
-                                   ? backend->name != "cpu"
-                                   : backend->has(PLUGPU_PLUGIN_ACCELERATOR);
+    const bool may_have_gpus =
+        load_plugin(*backend) != nullptr
+            ? backend->name != "cpu"
+            : backend->has(PLUGPU_PLUGIN_ACCELERATOR | PLUGPU_PLUGIN_PORTABLE);
     if (const Unavailable* why = may_have_gpus ? start_backend(*backend) : nullptr) {
       status = why->status == PLUGPU_USED_AFTER_FORK ? why->status : status;
       append_listed(reasons, fmt::format("{}: {}", backend->name, status_name(why->status)));
+    } else if (may_have_gpus) {
+      append_listed(reasons, fmt::format("{}: no device that counts as one", backend->name));
     }
   }
   fail(status, "there is no GPU ({}); `plugpu doctor` says why", reasons);
@@ -66,14 +49,14 @@ std::vector<Device*> devices_to_choose_from(Backend* backend) {
   if (backend != nullptr) {
     start(*backend);
     append_devices(*backend, devices);
-  } else if (devices = all_gpus(); devices.empty()) {
+  } else if (devices = usable(preferred_gpus()); devices.empty()) {
     refuse_for_want_of_gpus();
   }
   return devices;
 }
 
 Device& gpu_at(std::int32_t index) {
-  const std::vector<Device*> gpus = numbered_gpus();
+  const std::vector<Device*> gpus = numbered_gpus(static_cast<std::size_t>(index) + 1);
   if (gpus.empty()) {
     refuse_for_want_of_gpus();
   }
@@ -93,18 +76,28 @@ Device& device_of_backend(Backend& backend, std::optional<std::int32_t> index) {
   return index ? backend.devices[*index] : current_device(backend);
 }
 
+bool has_identity(const Device& device, const DeviceText& parsed, const std::string& uuid) {
+  try {
+    const plugpu_device_info& info = device_info(device);
+    return parsed.form == DeviceText::Form::pci_address
+               ? parse_pci_address(info.pci_address) == parsed.address
+               : !uuid.empty() && uuid_key(info.uuid) == uuid;
+  } catch (const Failure&) {
+    return false;  // A device that cannot describe itself must not hide the one that is wanted.
+  }
+}
+
 Device* device_with_identity(const DeviceText& parsed, std::string_view text) {
   const std::string uuid = uuid_key(text);
-  for (Device* device : all_devices()) {
-    try {
-      const plugpu_device_info& info = device_info(*device);
-      if (parsed.form == DeviceText::Form::pci_address
-              ? parse_pci_address(info.pci_address) == parsed.address
-              : !uuid.empty() && uuid_key(info.uuid) == uuid) {
-        return device;
+  std::vector<Backend*> backends = listed_backends();
+  std::ranges::stable_partition(backends, [](Backend* backend) {
+    return load_plugin(*backend) != nullptr || !backend->has(PLUGPU_PLUGIN_PORTABLE);
+  });
+  for (Backend* backend : backends) {
+    for (Device& device : try_start(*backend) ? backend->devices : std::span<Device>()) {
+      if (has_identity(device, parsed, uuid)) {
+        return &device;
       }
-    } catch (const Failure&) {
-      continue;  // A device that cannot describe itself must not hide the one that is wanted.
     }
   }
   return nullptr;
@@ -174,9 +167,7 @@ std::vector<Device*> all_devices() {
 }
 
 std::vector<Device*> all_gpus() {
-  std::vector<Device*> gpus = numbered_gpus();
-  std::erase_if(gpus, [](const Device* gpu) { return !gpu->backend->running.load(); });
-  return gpus;
+  return usable(numbered_gpus());
 }
 
 Device& parse_device(std::string_view text) {
@@ -191,7 +182,7 @@ Device& default_device() {
   if (const auto bad = bad_loading_variable()) {
     fail(PLUGPU_INVALID_ARGUMENT, "cannot choose a default device: {}. {}", bad->reason, bad->fix);
   }
-  const std::vector<Device*> gpus = all_gpus();
+  const std::vector<Device*> gpus = usable(preferred_gpus());
   if (!gpus.empty()) {
     return *gpus.front();
   }
@@ -208,13 +199,16 @@ Device& device_with_most_free_memory(Backend* backend) {
   if (devices.size() == 1) {
     return *best;
   }
-  std::optional<std::uint64_t> most;
+  std::optional<std::pair<bool, std::uint64_t>> most;
   std::optional<Failure> failure;
   for (Device* device : devices) {
     try {
-      if (const std::uint64_t free = memory_info(*device, 0).free; free > most) {
+      // Those that cannot tell come last, and go by their size.
+      const plugpu_memory_info info = memory_info(*device, 0);
+      const bool is_known = info.free != PLUGPU_UNKNOWN_SIZE;
+      if (const std::pair room(is_known, is_known ? info.free : info.total); room > most) {
         best = device;
-        most = free;
+        most = room;
       }
     } catch (const Failure& one) {
       failure = one;  // A full or lost device may fail the query, and is then passed over.

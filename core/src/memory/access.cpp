@@ -1,10 +1,10 @@
 #include "memory/access.hpp"
 
-#include "diagnostics/attempt.hpp"
 #include "memory/block_ref.hpp"
 #include "memory/block_users.hpp"
 #include "memory/borrowed.hpp"
 #include "memory/capture_memory.hpp"
+#include "memory/pinned_ranges.hpp"
 #include "memory/pool.hpp"
 #include "memory/shared_memory.hpp"
 
@@ -131,9 +131,7 @@ HostMemory use_host_range(const Target& target, const void* memory, std::size_t 
   }
   HostPages& pages = *locked.block->segment->pages;
   use_block(locked, target);
-  const bool pinned = attempt(PLUGPU_LOG_WARNING, "pinning memory for a second backend",
-                              [&] { pages.pin_for(target.stream.device); });
-  return pinned ? HostMemory::pinned : HostMemory::ordinary;
+  return pages.try_pin_for(target.stream.device) ? HostMemory::pinned : HostMemory::ordinary;
 }
 
 void check_host_range(const void* memory, std::size_t size, const char* role) {
@@ -148,6 +146,9 @@ UsedMemory use_memory(const Target& target, const void* memory, const char* role
       refuse_shared(*owner, role, target.stream.device.id.c_str());
     }
     use_foreign_range(target, memory, 1);
+    if (const PinnedAccess pinned(memory, 1); pinned.covers_all()) {
+      pinned.use_on(target);
+    }
     return {owner, {}};
   }
   check_live(locked, memory, 0, role);
@@ -161,8 +162,10 @@ UsedMemory use_memory(const Target& target, const void* memory, const char* role
   UsedMemory used{pages == nullptr ? &owner_of(locked) : nullptr,
                   read_by(target, locked, memory, rest)};
   use_block(locked, target);
-  if (pages != nullptr) {
-    pages->pin_for(device);
+  if (pages != nullptr && !pages->pin_for(device)) {
+    fail(PLUGPU_UNSUPPORTED,
+         "{} is pinned memory from another backend's driver, which {} cannot reach", role,
+         device.id.c_str());
   }
   return used;
 }
@@ -173,6 +176,23 @@ Device* allocating_device(const void* memory) {
     return shared_memory_device(memory, 0, "the memory");
   }
   return !is_pinned(locked) ? &owner_of(locked) : nullptr;
+}
+
+bool is_pinned_buffer(const void* memory) {
+  const LockedBlock locked = locate(memory);
+  return locked && is_pinned(locked);
+}
+
+void check_device_memory(const Device& device, const void* memory) {
+  const char* role = "the memory";
+  if (const LockedBlock locked = locate_range(memory, 0, role)) {
+    if (is_pinned(locked) || &owner_of(locked) != &device) {
+      refuse_place(locked, role, device.id.c_str());
+    }
+  } else if (const Device* owner = shared_memory_device(memory, 0, role);
+             owner != nullptr && owner != &device) {
+    refuse_shared(*owner, role, device.id.c_str());
+  }
 }
 
 void check_aligned(const void* memory, std::size_t alignment, const char* role) {

@@ -44,6 +44,11 @@ UsedMemory use_memory(const Target& target, const void* memory, const char* role
 // The device that allocated `memory`. Null for pinned memory, and for what is not ours.
 Device* allocating_device(const void* memory);
 
+bool is_pinned_buffer(const void* memory);
+
+// Throws if it is known not to be live memory of the device. Notes no use.
+void check_device_memory(const Device& device, const void* memory);
+
 // `count * size`, unless it wraps.
 std::size_t bytes_of(std::size_t count, std::size_t size);
 

@@ -110,12 +110,14 @@ void* try_allocate_pinned(Device& device, std::size_t size) {
   return grant.block != nullptr ? pool.account(grant).pointer() : nullptr;
 }
 
-void pin_for(const void* memory, Device& device) {
-  if (LockedBlock locked = locate(memory)) {
-    HostPages& pages = *locked.block->segment->pages;
-    locked.guard.unlock();
-    pages.pin_for(device);
+bool pin_for(const void* memory, Device& device) {
+  LockedBlock locked = locate(memory);
+  if (!locked) {
+    return false;
   }
+  HostPages& pages = *locked.block->segment->pages;
+  locked.guard.unlock();
+  return pages.is_of_core() ? pages.pin_for(device) : pages.try_pin_for(device);
 }
 
 void free_in_order(void* memory) {

@@ -17,8 +17,9 @@ void* allocate_pinned(Device& device, std::size_t size);
 // Null, with no wait, if the cache has none and can get none. For copies that have another way.
 void* try_allocate_pinned(Device& device, std::size_t size);
 
-// Lets another backend's device reach a live allocation of pinned memory.
-void pin_for(const void* memory, Device& device);
+// Lets another backend's device reach a live allocation of pinned memory. False if the memory is a
+// plugin's own, and that backend cannot pin it.
+[[nodiscard]] bool pin_for(const void* memory, Device& device);
 
 void free_in_order(void* memory);
 void free_after_device(void* memory);

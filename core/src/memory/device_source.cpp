@@ -8,12 +8,27 @@
 namespace plugpu::core {
 namespace {
 
+AllocationRules rules_of(const Device& device) {
+  if (device.backend->table.abi_minor == 0) {
+    return {};  // It has none to give, and need not be able to describe the device.
+  }
+  const plugpu_device_info& info = device_info(device);
+  return {info.alignment, info.max_allocation != 0 ? info.max_allocation : SIZE_MAX};
+}
+
 class DeviceSource final : public MemorySource {
  public:
   explicit DeviceSource(Device& device)
-      : device_(device), is_growable_(growable_enabled()), pages_(device) {}
+      : device_(device),
+        rules_(rules_of(device)),
+        is_growable_(growable_enabled()),
+        pages_(device) {}
 
   Segment& obtain(std::size_t size) override {
+    if (size > rules_.largest_segment) {
+      fail(PLUGPU_OUT_OF_MEMORY, "the driver gives at most {} in one allocation, so split it",
+           size_text(rules_.largest_segment));
+    }
     void* memory = nullptr;
     // Not call_on(), which would empty the cache from inside the pool.
     call(device_, "allocate", device_.backend->table.allocate, device_.index, std::uint64_t{size},
@@ -41,6 +56,7 @@ class DeviceSource final : public MemorySource {
            can != 0;
   }
 
+  [[nodiscard]] AllocationRules rules() const noexcept override { return rules_; }
   [[nodiscard]] std::uint64_t capacity() const override {
     return device_info(device_).memory_total;
   }
@@ -53,6 +69,7 @@ class DeviceSource final : public MemorySource {
 
  private:
   Device& device_;
+  AllocationRules rules_;
   bool is_growable_;
   VirtualMemory pages_;
 };

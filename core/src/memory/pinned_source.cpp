@@ -1,4 +1,5 @@
 #include "base/failure.hpp"
+#include "memory/pinned_ranges.hpp"
 #include "memory/segment_map.hpp"
 #include "memory/source.hpp"
 #include "platform/limits.hpp"
@@ -15,7 +16,8 @@ class PinnedSource final : public MemorySource {
     if (size > host_memory().free) {
       fail(PLUGPU_OUT_OF_MEMORY, "the host has too little free memory");
     }
-    auto pages = std::make_unique<HostPages>(size);
+    finish_unpinning();  // The new pages may get the addresses of a range that is still locked.
+    auto pages = std::make_unique<HostPages>(size, device_);
     pages->pin_for(device_);
     Segment& segment = list_segment(pages->data(), size);
     segment.pages = std::move(pages);

@@ -27,6 +27,7 @@ bool empty_device_cache(const Device& device) noexcept {
 Pool::Pool(Device& its_device, std::unique_ptr<MemorySource> source)
     : device(its_device),
       caching(caching_enabled()),
+      rules_(source->rules()),
       source_(std::move(source)),
       arenas_{&common_} {
   start_history();
@@ -126,6 +127,12 @@ plugpu_memory_stats Pool::stats() {
   stats.vendor_allocations = vendor_allocations_;
   stats.limit_bytes = limit_;
   return stats;
+}
+
+std::uint64_t Pool::free_at_most(const plugpu_memory_info& room) {
+  const std::lock_guard guard(lock_);
+  return room.free != PLUGPU_UNKNOWN_SIZE ? room.free
+                                          : room.total - std::min(room.total, reserved_);
 }
 
 void Pool::reset_peaks() {

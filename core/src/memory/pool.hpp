@@ -53,7 +53,7 @@ class Pool {
   Grant try_find(Arena& arena, const Request& request);  // No block if it would have to make room.
   [[nodiscard]] Request request_for(std::size_t size) const noexcept {
     // Without the cache a sanitizer should see the true end. A size too large to round fails later.
-    return {size, caching ? std::max(size, round_up(size, block_alignment)) : size,
+    return {size, caching ? std::max(size, round_up(size, rules_.alignment)) : size,
             size <= largest_small_block ? SizeClass::small : SizeClass::large};
   }
   Block& account(const Grant& grant) noexcept {
@@ -82,6 +82,10 @@ class Pool {
 
   plugpu_memory_stats stats();
   PoolListing list();
+
+  // What the source has free, or where it cannot tell, the most that it can have.
+  std::uint64_t free_at_most(const plugpu_memory_info& room);
+
   void reset_peaks();
   void set_limit(std::size_t limit);
 
@@ -148,6 +152,7 @@ class Pool {
   void unmap(Block& pages) noexcept;
   void make_hole(Block& pages) noexcept;
 
+  const AllocationRules rules_;
   std::unique_ptr<MemorySource> source_;
   Lock lock_{Lock::Rank::pool};
   ArenaQueues queues_;

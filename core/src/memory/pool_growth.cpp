@@ -52,7 +52,8 @@ Grant Pool::add_memory(Arena& arena, const Request& request, Refusal& refusal) {
   if (!caching) {
     return add_segment(arena, request, request.size, refusal);
   }
-  const std::size_t size = usual_segment_size(request);
+  const std::size_t size =
+      std::max(request.size, std::min(usual_segment_size(request), rules_.largest_segment));
   if (request.size_class == SizeClass::small) {
     return add_segment(arena, request, size, refusal);
   }

@@ -29,7 +29,8 @@ void Pool::let_shortages_pass() const noexcept {
 
 Grant Pool::make_room(Arena& arena, const Request& request, Refusal& refusal) {
   // Emptying the cache is slow, and cannot help a request that is larger than the whole device.
-  if (const std::uint64_t total = source_->capacity(); total != 0 && request.size > total) {
+  if (const std::uint64_t total = source_->capacity();
+      (total != 0 && request.size > total) || request.size > rules_.largest_segment) {
     return {};
   }
   // No capture of ours begins for a while, or one after another could keep this out for ever.
@@ -110,8 +111,9 @@ void Pool::report_out_of_memory(Arena& arena, const Request& request, const Fail
   std::size_t free_bytes = 0;
   attempt(PLUGPU_LOG_DEBUG, "asking for free memory", [&] {
     const plugpu_memory_info info = source_->room();
-    free_bytes = info.free;
-    room = fmt::format("{} free of {}, ", size_text(info.free), size_text(info.total));
+    free_bytes = free_at_most(info);
+    room = fmt::format("{}{} free of {}, ", info.free == PLUGPU_UNKNOWN_SIZE ? "at most " : "",
+                       size_text(free_bytes), size_text(info.total));
   });
   note_out_of_memory(arena, request.asked, free_bytes);
   const plugpu_memory_stats figures = stats();
@@ -123,7 +125,8 @@ void Pool::report_out_of_memory(Arena& arena, const Request& request, const Fail
   const std::size_t gaps = free_bytes_in_cache(Arena::Free::any);
   const std::uint64_t outside = std::min<std::uint64_t>(
       free_bytes, figures.limit_bytes - std::min(figures.limit_bytes, figures.reserved_bytes));
-  if (request.size > outside && request.size - outside <= gaps) {
+  if (request.size > outside && request.size - outside <= gaps &&
+      request.size <= rules_.largest_segment) {
     message += CaptureExclusion(device) || source_->can_free_beside_captures()
                    ? fmt::format(". Fragmentation is the cause: {} is free between live buffers{}",
                                  size_text(gaps), source_->advice())

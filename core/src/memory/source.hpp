@@ -26,6 +26,12 @@ class PageSource {
   virtual void release(Segment& segment) noexcept = 0;
 };
 
+// What a device asks of every block and segment.
+struct AllocationRules {
+  std::size_t alignment = block_alignment;
+  std::size_t largest_segment = SIZE_MAX;
+};
+
 // Where a pool's segments come from. Any thread, with no Lock held.
 class MemorySource {
  public:
@@ -43,6 +49,7 @@ class MemorySource {
   // If so, discard() and unmap() need no CaptureExclusion.
   [[nodiscard]] virtual bool can_free_beside_captures() const { return false; }
 
+  [[nodiscard]] virtual AllocationRules rules() const noexcept { return {}; }
   [[nodiscard]] virtual std::uint64_t capacity() const = 0;  // 0 if it is not known.
   [[nodiscard]] virtual plugpu_memory_info room() const = 0;
 
@@ -53,7 +60,7 @@ class MemorySource {
 
 std::unique_ptr<MemorySource> device_memory(Device& device);
 
-// Pages of our own, pinned for the device.
+// Host memory that is pinned for the device: its plugin's, or else pages of our own.
 std::unique_ptr<MemorySource> pinned_memory(Device& device);
 
 }  // namespace plugpu::core

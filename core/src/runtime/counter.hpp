@@ -8,8 +8,8 @@
 
 // Note [Waiting across backends]
 // A stream waits for another backend by waiting on a counter in host memory, which a stream of that
-// backend stores to. No thread of ours and no host function lies on the way. Three rules keep that
-// free of deadlock:
+// backend stores to. No thread of ours lies on the way, and a host function only on a device
+// without counters (host_counter.hpp). Three rules keep that free of deadlock:
 // - A wait is queued only after the store that will end it. So waits point back in time, and a
 //   driver call that drains a device (a free, a module load) always comes back.
 // - A counter has one stream that stores to it at a time, so it only grows.

@@ -18,24 +18,81 @@ struct PinLock : Lock {};
 
 HostPages::HostPages(std::size_t size) : data_(map_pages(size)), size_(whole_pages(size)) {}
 
+HostPages::HostPages(std::size_t size, Device& device) : size_(whole_pages(size)) {
+  const auto allocate = device.backend->ext.host_memory.allocate;
+  void* memory = nullptr;
+  ErrorRecord error;
+  // Not call_on(), which would empty the cache from inside the pool.
+  const plugpu_status status = allocate == nullptr
+                                   ? PLUGPU_UNSUPPORTED
+                                   : try_call(device, "host_memory_allocate", error, allocate,
+                                              device.index, std::uint64_t{size_}, &memory);
+  if (status == PLUGPU_UNSUPPORTED) {
+    data_ = map_pages(size);
+    return;
+  }
+  if (status != PLUGPU_OK) {
+    throw_plugin_failure(device, "host_memory_allocate", status, error);
+  }
+  check_made(device, "host_memory_allocate", memory);
+  data_ = static_cast<std::byte*>(memory);
+  origin_ = Origin::plugin;
+  giver_ = &device;
+}
+
+HostPages::HostPages(std::span<std::byte> memory, std::uint32_t flags) noexcept
+    : data_(memory.data()), size_(memory.size()), origin_(Origin::program), flags_(flags) {}
+
 HostPages::~HostPages() {
-  bool unpinned = true;
-  for (const Pin& pin : pins_) {
-    Device& device = *pin.device;
-    if (!is_running(device)) {
-      continue;
-    }
-    unpinned &= attempt(PLUGPU_LOG_WARNING, "unpinning host memory", [&] {
-      const CaptureExclusion exclusion(device);
-      exclusion.require("unpin memory for");
-      call_on(device, "pinning_unpin", device.backend->ext.pinning.unpin,
-              static_cast<void*>(data_));
-    });
+  if (const Device* captured = unpin()) {
+    log(PLUGPU_LOG_WARNING, "cannot unpin memory for {} while one of its streams is being captured",
+        captured->id.c_str());
+    return;
   }
   // A driver that still knows these addresses would mistake whatever is mapped there next.
-  if (unpinned) {
-    unmap_pages(data_, size_);
+  if (is_stuck_) {
+    return;
   }
+  if (origin_ == Origin::core) {
+    unmap_pages(data_, size_);
+  } else if (origin_ == Origin::plugin && is_running(*giver_)) {
+    attempt(PLUGPU_LOG_WARNING, "giving host memory back", [&] {
+      call(*giver_, "host_memory_deallocate", giver_->backend->ext.host_memory.deallocate,
+           giver_->index, static_cast<void*>(data_), std::uint64_t{size_});
+    });
+  }
+}
+
+std::vector<Device*> HostPages::pinners() const {
+  std::vector<Device*> devices;
+  devices.reserve(pins_.size());
+  for (const Pin& pin : pins_) {
+    devices.push_back(pin.device);
+  }
+  return devices;
+}
+
+Device* HostPages::unpin() noexcept {
+  Device* captured = nullptr;
+  latest_ = nullptr;
+  // The last first, since a later backend may rest on the pin of an earlier one.
+  while (captured == nullptr && !pins_.empty()) {
+    Device& device = *pins_.back().device;
+    if (pins_.back().state == Pin::State::pinned && is_running(device)) {
+      is_stuck_ |= !attempt(PLUGPU_LOG_WARNING, "unpinning host memory", [&] {
+        if (const CaptureExclusion exclusion(device); exclusion) {
+          call_on(device, "pinning_unpin", device.backend->ext.pinning.unpin,
+                  static_cast<void*>(data_));
+        } else {
+          captured = &device;
+        }
+      });
+    }
+    if (captured == nullptr) {
+      pins_.pop_back();
+    }
+  }
+  return captured;
 }
 
 std::vector<HostPages::Pin>::iterator HostPages::find_pin(const Backend* backend) {
@@ -43,34 +100,85 @@ std::vector<HostPages::Pin>::iterator HostPages::find_pin(const Backend* backend
                       [&](const Pin& pin) { return pin.device->backend == backend; });
 }
 
-void HostPages::pin_slowly(Device& device) {
-  const auto pin = device.backend->ext.pinning.pin;
-  if (pin == nullptr) {
-    return;
+bool HostPages::try_pin_for(Device& device) noexcept {
+  bool is_pinned = false;
+  attempt(PLUGPU_LOG_WARNING, "pinning memory for a second backend", [&] {
+    try {
+      is_pinned = pin_for(device);
+    } catch (const Failure& failure) {
+      if (origin_ != Origin::core && failure.status() != PLUGPU_DEVICE_LOST) {
+        const std::lock_guard guard(immortal<PinLock>());
+        if (find_pin(device.backend) == pins_.end()) {
+          pins_.push_back({&device, Pin::State::refused});
+        }
+      }
+      throw;
+    }
+  });
+  return is_pinned;
+}
+
+HostPages::Pin::State HostPages::ask_to_pin(Device& device) {
+  const plugpu_ext_pinning& entries = device.backend->ext.pinning;
+  if (origin_ == Origin::core) {
+    call(device, "pinning_pin", entries.pin, device.index, static_cast<void*>(data_),
+         std::uint64_t{size_});
+    return Pin::State::pinned;
+  }
+  if (entries.pin_foreign == nullptr) {
+    return Pin::State::refused;
+  }
+  try {
+    call(device, "pinning_pin_foreign", entries.pin_foreign, device.index,
+         static_cast<void*>(data_), std::uint64_t{size_}, flags_);
+    return Pin::State::pinned;
+  } catch (const Failure& failure) {
+    if (failure.status() == PLUGPU_UNSUPPORTED) {
+      log(PLUGPU_LOG_INFO, "copies will treat this memory as pageable: {}", failure.what());
+      return Pin::State::refused;
+    }
+    // Two backends can rest on one driver, which then keeps a single record for both.
+    const std::lock_guard guard(immortal<PinLock>());
+    const auto is_pinned = [](const Pin& pin) { return pin.state == Pin::State::pinned; };
+    if (failure.status() == PLUGPU_INVALID_STATE && std::ranges::any_of(pins_, is_pinned)) {
+      return Pin::State::unneeded;
+    }
+    throw;
+  }
+}
+
+bool HostPages::pin_slowly(Device& device) {
+  if (device.backend->ext.pinning.pin == nullptr ||
+      (giver_ != nullptr && giver_->backend == device.backend)) {
+    return true;
   }
   Lock& lock = immortal<PinLock>();
   for (Backoff backoff;; backoff.pause()) {
     const std::lock_guard guard(lock);
     const auto found = find_pin(device.backend);
     if (found == pins_.end()) {
-      pins_.push_back({&device, false});
+      pins_.push_back({&device, Pin::State::pending});
       break;
     }
-    if (found->ready) {
-      return;
+    if (found->state != Pin::State::pending) {
+      return found->state != Pin::State::refused;
     }
   }
 
-  ErrorRecord error;
-  const plugpu_status status = try_call(device, "pinning_pin", error, pin, device.index,
-                                        static_cast<void*>(data_), std::uint64_t{size_});
-  const std::lock_guard guard(lock);
-  if (status != PLUGPU_OK) {
+  Pin::State state{};
+  try {
+    state = ask_to_pin(device);
+  } catch (...) {
+    const std::lock_guard guard(lock);
     pins_.erase(find_pin(device.backend));
-    throw_plugin_failure(device, "pinning_pin", status, error);
+    throw;
   }
-  find_pin(device.backend)->ready = true;
-  latest_.store(device.backend, std::memory_order_release);
+  const std::lock_guard guard(lock);
+  find_pin(device.backend)->state = state;
+  if (state != Pin::State::refused) {
+    latest_.store(device.backend, std::memory_order_release);
+  }
+  return state != Pin::State::refused;
 }
 
 }  // namespace plugpu::core

@@ -2,17 +2,26 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
+#include <span>
 #include <vector>
 
 #include "backend/records.hpp"
 
 namespace plugpu::core {
 
-// Zeroed host memory that any number of backends can pin, each on first need. Letting the core own
-// the pages is what allows one buffer to be pinned for two vendors.
+// Host memory that any number of backends can pin, each on first need. That no backend has it to
+// itself is what allows one buffer to be pinned for two vendors.
 class HostPages {
  public:
+  // Zeroed pages of the core's own.
   explicit HostPages(std::size_t size);
+
+  // From the device's plugin if that has host memory to give, or else as above.
+  HostPages(std::size_t size, Device& device);
+
+  // The program's, which it keeps. `flags` is PLUGPU_PIN_*.
+  HostPages(std::span<std::byte> memory, std::uint32_t flags) noexcept;
 
   // No queued work may use the pages. May block.
   ~HostPages();
@@ -20,25 +29,44 @@ class HostPages {
   HostPages& operator=(const HostPages&) = delete;
 
   [[nodiscard]] std::byte* data() const noexcept { return data_; }
+  [[nodiscard]] bool is_of_core() const noexcept { return origin_ == Origin::core; }
 
-  // Does nothing if the device's backend has pinned them already, or does not pin.
-  void pin_for(Device& device) {
-    if (latest_.load(std::memory_order_acquire) != device.backend) {
-      pin_slowly(device);
-    }
+  // Says whether the device's copies with the memory can now be queued. False, for good, only for
+  // memory that is not the core's and that its driver never pins. Any other failure throws.
+  bool pin_for(Device& device) {
+    return latest_.load(std::memory_order_acquire) == device.backend || pin_slowly(device);
   }
 
+  // For a caller that has another way: logs a failure, and asks no driver twice for memory that is
+  // not the core's.
+  bool try_pin_for(Device& device) noexcept;
+
+  // The caller of these two is the only user of the pages. The second gives the device whose
+  // capture is in the way, or null when it is done.
+  [[nodiscard]] std::vector<Device*> pinners() const;
+  Device* unpin() noexcept;
+
  private:
+  enum class Origin { core, plugin, program };
+
   struct Pin {
+    // `unneeded`: the backend reaches the memory without a pin of ours.
+    enum class State { pending, pinned, unneeded, refused };
+
     Device* device;
-    bool ready;
+    State state;
   };
 
-  void pin_slowly(Device& device);
+  bool pin_slowly(Device& device);
+  Pin::State ask_to_pin(Device& device);
   std::vector<Pin>::iterator find_pin(const Backend* backend);
 
-  std::byte* data_;
+  std::byte* data_ = nullptr;
   std::size_t size_;
+  Origin origin_ = Origin::core;
+  Device* giver_ = nullptr;  // Of a plugin's.
+  std::uint32_t flags_ = 0;
+  bool is_stuck_ = false;  // A driver has failed to unpin it.
   std::atomic<const Backend*> latest_{nullptr};
   std::vector<Pin> pins_;
 };

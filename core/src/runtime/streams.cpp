@@ -38,6 +38,29 @@ std::int32_t clamped_priority(const Device& device, std::int32_t priority) {
                     std::max(info.highest_priority, 0));
 }
 
+// Undoes one `check_stream`.
+void release_checked(Device& device, plugpu_native_stream native) noexcept {
+  const auto release = device.backend->ext.interop.release_stream;
+  if (release != nullptr && is_running(device)) {
+    attempt(PLUGPU_LOG_WARNING, "letting go of an adopted stream",
+            [&] { call_on(device, "interop_release_stream", release, native); });
+  }
+}
+
+// A stream of ours needs no more than its own handles to last.
+Adoption adopt_checked(Device& device, plugpu_native_stream native, std::int32_t priority) {
+  try {
+    Adoption adoption = adopt_native(device, native, priority);
+    if (adoption.stream->kind != Stream::Kind::adopted) {
+      release_checked(device, native);
+    }
+    return adoption;
+  } catch (...) {
+    release_checked(device, native);
+    throw;
+  }
+}
+
 void drop_handle(Stream& stream) {
   if (stream.in_our_capture() && stream.has_one_handle() && is_running(stream.device)) {
     attempt(PLUGPU_LOG_WARNING, "ending the capture of a destroyed stream",
@@ -46,6 +69,9 @@ void drop_handle(Stream& stream) {
   const auto unlist = [&] {
     if (stream.is_exposed()) {
       note_closed(stream);
+    }
+    if (stream.kind == Stream::Kind::adopted) {
+      release_checked(stream.device, stream.native);
     }
   };
   try {
@@ -109,7 +135,7 @@ plugpu_stream adopt_stream(Device& device, plugpu_native_stream native) {
   if (native == nullptr) {
     return default_stream(device);
   }
-  const Adoption adoption = adopt_native(device, native, priority);
+  const Adoption adoption = adopt_checked(device, native, priority);
   plugpu_stream handle = issue_handle({adoption.stream, Stream::Kind::adopted});
   try {
     if (adoption.was_closed) {

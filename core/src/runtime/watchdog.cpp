@@ -4,6 +4,7 @@
 #include <mutex>
 #include <thread>
 
+#include "diagnostics/attempt.hpp"
 #include "platform/process.hpp"
 #include "platform/workers.hpp"
 #include "runtime/in_flight_count.hpp"
@@ -117,13 +118,24 @@ void Watchdog::watch() {
       return;
     }
     guard.unlock();
-    if (const SharedFailure loss = is_awaited ? find_loss_unless_exiting(device_) : nullptr) {
+    if (const SharedFailure loss = is_awaited ? find_failure() : nullptr) {
       guard.lock();
       settle_arrived();
       loss_ = loss;
       end_all_waits(loss);
     }
   }
+}
+
+SharedFailure Watchdog::find_failure() noexcept {
+  SharedFailure loss = find_loss_unless_exiting(device_);
+  if (const plugpu_status status = reported_failure_; loss == nullptr && status != PLUGPU_OK) {
+    attempt(PLUGPU_LOG_ERROR, "reporting failed work", [&] {
+      loss = dependent_failure(
+          device_, Failure(status, fmt::format("earlier work failed ({})", status_name(status))));
+    });
+  }
+  return loss;
 }
 
 bool Watchdog::settle_arrived() noexcept {

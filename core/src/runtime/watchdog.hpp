@@ -50,14 +50,20 @@ class Watchdog {
   // Of the store that was expected last.
   Outcome outcome_of(WatchedWord& word);
 
+  // For a store that will never come, since earlier work of its stream has failed. The device
+  // counts as lost from then on, whatever it says when it is asked.
+  void note_failure(plugpu_status status) noexcept { reported_failure_ = status; }
+
  private:
   static void* run(void* self);
   void watch();
+  SharedFailure find_failure() noexcept;
   bool settle_arrived() noexcept;
   void end_all_waits(const SharedFailure& loss) noexcept;
 
   Device& device_;
   std::atomic<bool> started_{false};
+  std::atomic<plugpu_status> reported_failure_{PLUGPU_OK};
   Semaphore wake_;
   Lock lock_{Lock::Rank::arena};  // Outcomes are settled under it.
   std::vector<WatchedWord*> watched_;

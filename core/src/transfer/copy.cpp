@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "memory/access.hpp"
+#include "memory/pinned_ranges.hpp"
 #include "runtime/current_streams.hpp"
 #include "runtime/fence.hpp"
 #include "runtime/peer_wait.hpp"
@@ -26,13 +27,34 @@ void refuse_overlap(Place destination, Place source, std::size_t size) {
   }
 }
 
+// False, with nothing queued, unless the host's side is pinned for the target's backend.
+bool queue_if_pinned(const Target& target, Place destination, Place source, std::size_t size,
+                     HostMemory kind) {
+  if (kind == HostMemory::pinned) {
+    queue_copy(target.stream, destination, source, size);
+    return true;
+  }
+  const PinnedAccess pinned(host_end(destination, source).data, size);
+  if (destination.device == nullptr && pinned.has_read_only_part()) {
+    fail(PLUGPU_INVALID_ARGUMENT, "the destination was read-only when it was pinned");
+  }
+  if (!pinned.covers_all() || !pinned.use_on(target)) {
+    return false;
+  }
+  std::size_t at = 0;
+  for (const std::size_t length : pinned.piece_sizes()) {
+    queue_copy(target.stream, destination + at, source + at, length);
+    at += length;
+  }
+  return true;
+}
+
 void copy_to_host(Place destination, Place source, std::size_t size) {
   const Target target(current_stream(*source.device));
   const Outcome values = use_device_range(target, source.data, size, source_role);
   const HostMemory kind = use_host_range(target, destination.data, size, destination_role);
   refuse_overlap(destination, source, size);
-  if (kind == HostMemory::pinned) {
-    queue_copy(target.stream, destination, source, size);
+  if (queue_if_pinned(target, destination, source, size, kind)) {
     depend_on(target.stream, values);
     return;
   }
@@ -46,8 +68,7 @@ void copy_from_host(Place destination, Place source, std::size_t size) {
   const Outcome before = use_device_range(target, destination.data, size, destination_role);
   const HostMemory kind = use_host_range(target, source.data, size, source_role);
   refuse_overlap(destination, source, size);
-  if (kind == HostMemory::pinned) {
-    queue_copy(target.stream, destination, source, size);
+  if (queue_if_pinned(target, destination, source, size, kind)) {
     // The program writes pinned memory unseen, so it is as right as all that the stream waited for.
     note_written(target, destination.data, size, before, outcome_of(target.stream));
     return;

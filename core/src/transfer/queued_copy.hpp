@@ -25,6 +25,11 @@ struct Place {
   }
 };
 
+// Of a copy between a device and the host.
+inline Place host_end(Place destination, Place source) noexcept {
+  return destination.device == nullptr ? destination : source;
+}
+
 inline plugpu_copy_arguments copy_arguments(Place destination, Place source, std::size_t size) {
   auto arguments = make_record<plugpu_copy_arguments>();
   arguments.destination = destination.data;

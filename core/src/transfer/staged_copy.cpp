@@ -5,8 +5,10 @@
 #include <cstring>
 
 #include "diagnostics/attempt.hpp"
+#include "loader/registry.hpp"
 #include "memory/access.hpp"
 #include "memory/allocator.hpp"
+#include "memory/pinned_ranges.hpp"
 #include "memory/sizes.hpp"
 #include "platform/workers.hpp"
 
@@ -105,7 +107,10 @@ class StagedCopy {
 // False, with nothing done, if threads would not help or no pinned memory can be had.
 bool try_staged_copy(Stream& stream, Place destination, Place source, std::size_t size) {
   const Backend& backend = *stream.device.backend;
-  if (backend.ext.pinning.pin == nullptr || backend.has(PLUGPU_PLUGIN_HOST_MEMORY)) {
+  const bool has_fast_memory = backend.ext.pinning.pin != nullptr ||
+                               (backend.ext.host_memory.allocate != nullptr &&
+                                device_info(stream.device).kind != PLUGPU_DEVICE_KIND_CPU);
+  if (!has_fast_memory || backend.has(PLUGPU_PLUGIN_HOST_MEMORY)) {
     return false;
   }
   const std::size_t staging_size = StagedCopy::staging_size(size);
@@ -131,15 +136,33 @@ bool try_staged_copy(Stream& stream, Place destination, Place source, std::size_
   return true;
 }
 
-}  // namespace
-
-void copy_pageable(Stream& stream, Place destination, Place source, std::size_t size) {
+void copy_pageable_piece(Stream& stream, Place destination, Place source, std::size_t size) {
   if (size >= smallest_staged_copy && try_staged_copy(stream, destination, source, size)) {
     return;
   }
   plugpu_copy_arguments arguments = copy_arguments(destination, source, size);
   arguments.flags = PLUGPU_COPY_PAGEABLE;
   call_on(stream.device, "copy", stream.device.backend->table.copy, stream.native, &arguments);
+}
+
+}  // namespace
+
+void copy_pageable(Stream& stream, Place destination, Place source, std::size_t size) {
+  const std::byte* on_host = host_end(destination, source).data;
+  const PinnedAccess pinned(on_host, size);
+  if (pinned.covers_none() && !is_pinned_buffer(on_host)) [[likely]] {
+    copy_pageable_piece(stream, destination, source, size);
+    return;
+  }
+  // Pinned in part, or not for this backend. Earlier work of the stream may yet write it, and a
+  // driver that does know it only queues the copy.
+  stream.wait();
+  std::size_t at = 0;
+  for (const std::size_t length : pinned.piece_sizes()) {
+    copy_pageable_piece(stream, destination + at, source + at, length);
+    at += length;
+  }
+  stream.wait();
 }
 
 }  // namespace plugpu::core

@@ -5,6 +5,7 @@
 #include <bit>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "diagnostics/attempt.hpp"
 #include "memory/allocator.hpp"
@@ -38,6 +39,7 @@ std::size_t ring_piece_size(std::size_t size) noexcept {
 struct StagingRing {
   Allocation memory;
   std::size_t size = 0;
+  Device* device = nullptr;  // Whose pinned memory it is.
 };
 
 // One stream's end of a copy.
@@ -83,20 +85,42 @@ class EndInUse {
   CopyEnd* end_;
 };
 
-// Null if no pinned memory can be had.
-std::shared_ptr<StagingRing> ring_for(const EndInUse& from, Device& pinning, std::size_t size) {
-  const std::size_t needed = std::min(size, ring_slots * ring_piece_size(size));
-  std::shared_ptr<StagingRing> ring = from->ring.lock();
-  if (ring == nullptr || ring->size < needed) {
-    ring = std::make_shared<StagingRing>();
-    ring->size = std::bit_ceil(needed);
-    ring->memory.reset(try_allocate_pinned(pinning, ring->size));
-    if (ring->memory == nullptr) {
-      return nullptr;
-    }
-    from->ring = ring;
+// Memory from a plugin is the only kind that is fast for it, so that goes first, and the other
+// backend pins it if it can.
+std::vector<Device*> ring_givers(Device& to, Device& from) {
+  std::vector<Device*> givers{&to, &from};
+  if (to.backend->has(PLUGPU_PLUGIN_HOST_MEMORY) ||
+      (to.backend->ext.host_memory.allocate == nullptr &&
+       from.backend->ext.host_memory.allocate != nullptr)) {
+    std::swap(givers.front(), givers.back());
   }
-  return ring;
+  if (givers.front()->backend->ext.host_memory.allocate == nullptr) {
+    givers.pop_back();
+  }
+  return givers;
+}
+
+// Null if no memory can be had that is pinned for both.
+std::shared_ptr<StagingRing> ring_for(const EndInUse& from, Device& to, std::size_t size) {
+  const std::size_t needed = std::min(size, ring_slots * ring_piece_size(size));
+  const auto will_do = [&](const std::shared_ptr<StagingRing>& ring) {
+    return ring != nullptr && ring->memory != nullptr && ring->size >= needed &&
+           pin_for(ring->memory.get(), from.stream.device) && pin_for(ring->memory.get(), to);
+  };
+  if (std::shared_ptr<StagingRing> ring = from->ring.lock(); will_do(ring)) {
+    return ring;
+  }
+  for (Device* giver : ring_givers(to, from.stream.device)) {
+    auto ring = std::make_shared<StagingRing>();
+    ring->size = std::bit_ceil(needed);
+    ring->device = giver;
+    ring->memory.reset(try_allocate_pinned(*giver, ring->size));
+    if (will_do(ring)) {
+      from->ring = ring;
+      return ring;
+    }
+  }
+  return nullptr;
 }
 
 Outcome queue_pieces(const EndInUse& to, Place destination, const EndInUse& from, Place source,
@@ -123,17 +147,13 @@ std::optional<Outcome> copy_through_ring(Stream& to_stream, Place destination, S
                                          Place source, std::size_t size) {
   const EndInUse from(from_stream);
   const EndInUse to(to_stream);
-  Device& pinning = to_stream.device.backend->has(PLUGPU_PLUGIN_HOST_MEMORY) ? from_stream.device
-                                                                             : to_stream.device;
-  const std::shared_ptr<StagingRing> ring = ring_for(from, pinning, size);
+  const std::shared_ptr<StagingRing> ring = ring_for(from, to_stream.device, size);
   if (ring == nullptr) {
     return std::nullopt;
   }
-  pin_for(ring->memory.get(), from_stream.device);
-  pin_for(ring->memory.get(), to_stream.device);
 
   const auto keep_ring_until = [&](std::vector<Fence> fences) {
-    release_after(std::move(fences), {.pool = &pools_of(pinning).pinned, .run = [ring] {}});
+    release_after(std::move(fences), {.pool = &pools_of(*ring->device).pinned, .run = [ring] {}});
   };
   try {
     Outcome outcome =

@@ -29,6 +29,8 @@ const standin::Rules& standin::rules() {
       .releasing_waits_for_device = false,  // hipModuleUnload, ihipHostUnregister
       .copies_in_place = hip::has_xnack() && !is_at_least(5, 7),  // GetArenaMemObj
       .past_pinning_limit = Code::invalid_value,                  // ihipHostRegister
+      .registers_read_only = false,
+      .refuses_second_registration = false,
 
       .page_granularity = 4096,                       // Device::virtualAlloc
       .unmaps_many_mappings = is_at_least(7, 0),      // hipMemUnmap

@@ -101,6 +101,7 @@ struct Range {
   std::size_t size = 0;
   char* bytes = nullptr;
   bool portable = false;
+  bool read_only = false;
 };
 
 struct Module {

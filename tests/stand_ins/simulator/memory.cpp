@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <fstream>
+#include <limits>
 #include <utility>
 
 #include "simulator/capture.hpp"
@@ -17,6 +19,7 @@ namespace {
 using Ranges = std::map<std::uintptr_t, Range>;
 
 constexpr unsigned portable_flag = 1;
+constexpr unsigned read_only_flag = 8;
 
 // New memory starts with rubbish, but only this much of it: touching more costs time.
 constexpr std::size_t rubbish_size = 256 << 10;
@@ -29,6 +32,20 @@ char* map_pages(std::size_t size, int protection) {
   void* pages = mmap(nullptr, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   require(pages != MAP_FAILED, Code::out_of_memory);
   return static_cast<char*>(pages);
+}
+
+bool has_read_only_page(std::uintptr_t start, std::size_t size) {
+  std::ifstream maps("/proc/self/maps");
+  std::uintptr_t from = 0;
+  std::uintptr_t to = 0;
+  char dash = 0;
+  for (std::string rights; maps >> std::hex >> from >> dash >> to >> rights && from < start + size;
+       maps.ignore(std::numeric_limits<std::streamsize>::max(), '\n')) {
+    if (to > start && !rights.starts_with("rw")) {
+      return true;
+    }
+  }
+  return false;
 }
 
 struct Located {
@@ -152,8 +169,13 @@ void host_register(void* memory, std::size_t size, unsigned flags) {
   const std::uintptr_t start = Address(memory).value;
   if (const auto after = ranges.lower_bound(start + size); after != ranges.begin()) {
     const auto& [other, range] = *std::prev(after);
-    require(other + range.size <= start, Code::already_registered);
+    require(other + range.size <= start, Code::already_registered,
+            rules().refuses_second_registration ? nullptr : "the memory is registered twice");
   }
+  const bool read_only = (flags & read_only_flag) != 0;
+  require(!read_only || rules().registers_read_only, Code::invalid_value,
+          "this flag asks for coarse-grained memory");
+  require(read_only || !has_read_only_page(start, size), Code::invalid_value);
   if (const std::int64_t limit = number_setting("PINNED_MIB", 0); limit > 0) {
     std::size_t pinned = size;
     for (const auto& [other, range] : ranges) {
@@ -161,7 +183,8 @@ void host_register(void* memory, std::size_t size, unsigned flags) {
     }
     require(std::cmp_less_equal(pinned, limit * mebibyte), rules().past_pinning_limit);
   }
-  ranges[start] = {&context, size, static_cast<char*>(memory), (flags & portable_flag) != 0};
+  ranges[start] = {&context, size, static_cast<char*>(memory), (flags & portable_flag) != 0,
+                   read_only};
 }
 
 void host_unregister(void* memory) {
@@ -203,6 +226,9 @@ void copy_between(Place to, Address destination, Place from, Address source, std
   Context* context = queue->context;
   const bool to_pageable = is_pageable(*context, to, destination, size);
   const bool from_pageable = is_pageable(*context, from, source, size);
+  const Range* written = locate_in(machine().registrations, destination, size).range;
+  require(written == nullptr || !written->read_only, Code::invalid_value,
+          "the destination is registered as read-only");
   if (to_pageable || from_pageable) {
     refuse_if_captured(*queue);
   }

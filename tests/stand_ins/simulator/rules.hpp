@@ -39,6 +39,9 @@ struct Rules {
   // A copy with ordinary host memory is only queued.
   bool copies_in_place = false;
   Code past_pinning_limit = Code::out_of_memory;
+  // Otherwise there is no flag for it, and read-only pages cannot be registered.
+  bool registers_read_only = true;
+  bool refuses_second_registration = true;
 
   // Of virtual memory. A reserved range is aligned no better, whatever is asked for.
   std::size_t page_granularity = std::size_t{2} << 20;

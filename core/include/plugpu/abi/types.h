@@ -33,6 +33,10 @@ typedef struct plugpu_backend_info {
   int32_t runtime_major; /* CUDA: the toolkit that built the plugin. HIP: the loaded runtime. */
   int32_t runtime_minor;
   uint32_t reserved;
+  /* Since 1.1. The maker whose GPUs this backend is for, as in plugpu_device_info, or 0. If its
+   * driver starts or finds no device, no portable backend's GPU of that maker counts for `gpu:N`:
+   * one that this backend does not show was hidden on purpose. */
+  uint32_t pci_vendor;
 } plugpu_backend_info;
 
 enum { PLUGPU_DEVICE_INTEGRATED = 1 /* The device shares the host's physical memory. */ };

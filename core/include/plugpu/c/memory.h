@@ -23,12 +23,15 @@ PLUGPU_API plugpu_status plugpu_memory_allocate_pinned(plugpu_device device, siz
 
 /* Since 1.1. Page-locks the program's own memory, such as a mapped file, so that a copy between it
  * and any device is only queued. It may be read-only, have any alignment, and overlap other pinned
- * ranges. It is locked for the backend of `device` now, and for another at its first copy. It must
- * stay mapped until it is unpinned. Size 0 does nothing. */
+ * ranges. It is locked for the backend of `device` now, and for another at its first copy. Where a
+ * driver never locks such memory, copies work as with ordinary memory. It must stay mapped as it is
+ * until it is unpinned, and pinned while a graph that uses it may be launched. Size 0 does nothing.
+ */
 PLUGPU_API plugpu_status plugpu_memory_pin(plugpu_device device, const void* memory, size_t size);
 
 /* Since 1.1. Undoes one pin of that very range. It first waits for the streams that used the range,
- * so the memory may be unmapped afterwards. */
+ * so the memory may be unmapped afterwards. If a capture is in the way it gives
+ * PLUGPU_INVALID_STATE, and ends the job in the first wait for the device after the capture. */
 PLUGPU_API plugpu_status plugpu_memory_unpin(const void* memory, size_t size);
 
 /* Since 1.1. Device memory as the vendor's libraries take it: on OpenCL the cl_mem that holds it

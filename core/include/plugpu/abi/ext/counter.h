@@ -1,7 +1,7 @@
 /* Counters in host memory, by which streams of two backends wait for each other.
- * It needs plugpu.host_function/1 as well. With host functions alone, the core stores to counters
- * in those, and also waits in them if the plugin has PLUGPU_PLUGIN_HOST_FUNCTIONS_MAY_BLOCK. Where
- * a stream cannot wait in either way, the calling thread does. */
+ * It needs plugpu.host_function/1 as well. For a device without counters the core makes them of
+ * host functions, if the plugin has PLUGPU_PLUGIN_HOST_FUNCTIONS_MAY_BLOCK. Otherwise such a wait
+ * blocks the calling thread. */
 #ifndef PLUGPU_ABI_EXT_COUNTER_H
 #define PLUGPU_ABI_EXT_COUNTER_H
 

@@ -20,7 +20,8 @@ typedef struct plugpu_ext_interop {
   plugpu_status (*native_context)(plugpu_instance*, int32_t device, void** context,
                                   plugpu_error* error);
 
-  /* All below are optional, since 1.1. None blocks. */
+  /* All below are optional, since 1.1, and none blocks. `expose_stream` and `expose_event` may be
+   * called from inside a host function. */
 
   /* Gives the vendor's handle of `stream`, which may be null for the default one. Called each time
    * the program asks for it. From then on the program may queue work there that the plugin does not
