@@ -111,6 +111,7 @@ core_sources = files(
   'src/ops/draw.cpp',
   'src/ops/fill.cpp',
   'src/ops/gemm.cpp',
+  'src/ops/gemm_on_host.cpp',
   'src/ops/generator.cpp',
   'src/ops/generator_format.cpp',
   'src/ops/launch.cpp',

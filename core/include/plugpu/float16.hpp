@@ -63,6 +63,11 @@ struct BFloat16 : detail::Narrow<PLUGPU_TYPE_BFLOAT16> {
 
 namespace detail {
 
+// A cast would give 0 for a subnormal, on a thread that flushes those.
+constexpr double widened(float value) noexcept {
+  return std::bit_cast<double>(sdk::plugpu_f64_from_f32(std::bit_cast<std::uint32_t>(value)));
+}
+
 inline constexpr plugpu_type no_type = -1;
 
 template <class T>

@@ -26,6 +26,7 @@
 #include <plugpu/guard.hpp>
 #include <plugpu/kernel.hpp>
 #include <plugpu/library.hpp>
+#include <plugpu/matrix_view.hpp>
 #include <plugpu/options.hpp>
 #include <plugpu/pinned_buffer.hpp>
 #include <plugpu/pinned_range.hpp>

@@ -45,6 +45,10 @@ plugpu_status plugpu_rms_difference_f32(plugpu_device device, const float* value
   });
 }
 
+plugpu_status plugpu_gemm(plugpu_device device, const plugpu_matrix_product* product) {
+  return entry(__func__, [&] { gemm(from_handle(device), read_record(product, "product")); });
+}
+
 plugpu_status plugpu_gemm_f32(plugpu_device device, const plugpu_gemm_arguments* arguments) {
   return entry(__func__, [&] { gemm(from_handle(device), read_record(arguments, "arguments")); });
 }

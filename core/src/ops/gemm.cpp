@@ -1,16 +1,21 @@
 #include "ops/gemm.hpp"
 
 #include <algorithm>
-#include <utility>
+#include <plugpu/sdk/float_environment.hpp>
+#include <plugpu/sdk/matrix_product.hpp>
 
 #include "backend/dispatch.hpp"
+#include "diagnostics/log.hpp"
 #include "memory/access.hpp"
+#include "ops/gemm_on_host.hpp"
 #include "ops/library.hpp"
 #include "runtime/current_streams.hpp"
 #include "runtime/late_failures.hpp"
 
 namespace plugpu::core {
 namespace {
+
+constexpr std::uint32_t transpose_flags = PLUGPU_GEMM_TRANSPOSE_A | PLUGPU_GEMM_TRANSPOSE_B;
 
 struct MatrixShape {
   std::uint64_t rows;
@@ -21,83 +26,198 @@ MatrixShape stored_shape(MatrixShape shape, std::uint32_t transpose_flag) {
   return transpose_flag != 0 ? MatrixShape{shape.columns, shape.rows} : shape;
 }
 
-struct StoredMatrix {
-  const float* values;
+// One operand of all the products of a batch.
+struct StoredMatrices {
+  const void* values;
+  std::size_t element_size;
   MatrixShape shape;
   std::uint64_t stride;
-  std::size_t size = 0;  // From its first element to its last.
+  std::uint64_t count;
+  std::uint64_t batch_stride;
+  std::size_t size = 0;  // In bytes, from the first element of all to the last.
   Outcome contents{};
 
-  [[nodiscard]] bool has_element_at(const float* place) const {
-    const std::uint64_t index =
-        (reinterpret_cast<std::uintptr_t>(place) - reinterpret_cast<std::uintptr_t>(values)) /
-        sizeof(float);
-    return index / stride < shape.rows && index % stride < shape.columns;
+  // In elements, from the first of one matrix to its last.
+  [[nodiscard]] std::uint64_t length() const { return (shape.rows - 1) * stride + shape.columns; }
+
+  [[nodiscard]] bool has_gaps() const {
+    return size != count * shape.rows * shape.columns * element_size;
+  }
+
+  [[nodiscard]] bool has_element_at(const void* place) const {
+    const std::uintptr_t offset =
+        reinterpret_cast<std::uintptr_t>(place) - reinterpret_cast<std::uintptr_t>(values);
+    if (offset >= size) {
+      return false;
+    }
+    std::uint64_t index = offset / element_size;
+    if (count > 1 && batch_stride >= length()) {
+      index %= batch_stride;
+    }
+    return index < length() && index % stride < shape.columns;
+  }
+
+  [[nodiscard]] bool has_an_end_of(const StoredMatrices& other) const {
+    const auto* first = static_cast<const std::byte*>(other.values);
+    return has_element_at(first) || has_element_at(first + other.size - 1);
   }
 
   // Exact for matrices without gaps. Blocks of one larger matrix may interleave, and that is legal.
-  [[nodiscard]] bool surely_overlaps(const StoredMatrix& other) const {
-    return has_element_at(other.values) || other.has_element_at(values);
+  [[nodiscard]] bool surely_overlaps(const StoredMatrices& other) const {
+    return has_an_end_of(other) || other.has_an_end_of(*this);
+  }
+
+  // The distances are even, so if any two matrices overlap, one overlaps the first.
+  [[nodiscard]] bool overlap_each_other() const {
+    for (std::uint64_t index = 1; index < count && index * batch_stride < length(); ++index) {
+      const std::uint64_t column = index * batch_stride % stride;
+      if (column < shape.columns || column + shape.columns > stride) {
+        return true;
+      }
+    }
+    return false;
   }
 };
 
 // Also turns a stride of 0 into the true one.
-StoredMatrix use_matrix(const Target& target, const float* values, MatrixShape shape,
-                        std::uint64_t& stride, const char* role) {
-  if (stride == 0) {
-    stride = std::max<std::uint64_t>(shape.columns, 1);
+StoredMatrices use_matrices(const Target& target, StoredMatrices matrices, const char* role) {
+  const auto [rows, columns] = matrices.shape;
+  if (matrices.stride == 0) {
+    matrices.stride = std::max<std::uint64_t>(columns, 1);
   }
-  if (stride < shape.columns) {
-    fail(PLUGPU_INVALID_ARGUMENT, "{} has rows of {} elements, but a stride of {}", role,
-         shape.columns, stride);
+  if (matrices.stride < columns) {
+    fail(PLUGPU_INVALID_ARGUMENT, "{} has rows of {} elements, but a stride of {}", role, columns,
+         matrices.stride);
   }
-  if (shape.rows == 0 || shape.columns == 0) {
-    return {values, shape, stride};
+  if (rows == 0 || columns == 0) {
+    return matrices;
   }
-  const std::size_t unused_tail = (stride - shape.columns) * sizeof(float);
-  const std::size_t size = bytes_of(shape.rows, bytes_of(stride, sizeof(float))) - unused_tail;
-  check_aligned(values, alignof(float), role);
-  return {values, shape, stride, size, use_device_range(target, values, size, role)};
+  const std::size_t element = matrices.element_size;
+  const std::size_t unused_tail = (matrices.stride - columns) * element;
+  const std::size_t one = bytes_of(rows, bytes_of(matrices.stride, element)) - unused_tail;
+  const std::size_t before_last =
+      bytes_of(bytes_of(matrices.count - 1, matrices.batch_stride), element);
+  if (__builtin_add_overflow(one, before_last, &matrices.size)) {
+    fail(PLUGPU_INVALID_ARGUMENT, "the size in bytes of the batch of {} overflows", role);
+  }
+  check_aligned(matrices.values, element, role);
+  matrices.contents = use_device_range(target, matrices.values, matrices.size, role);
+  return matrices;
+}
+
+void check_gemm_flags(std::uint32_t flags, std::uint32_t known) {
+  if ((flags & ~known) != 0) {
+    fail(PLUGPU_INVALID_ARGUMENT, "{:#x} is not a set of the PLUGPU_GEMM_ flags of this call",
+         flags);
+  }
+}
+
+void check_product_types(plugpu_type factors, plugpu_type result) {
+  const bool is_narrow = factors == PLUGPU_TYPE_FLOAT16 || factors == PLUGPU_TYPE_BFLOAT16;
+  const bool is_wide = factors == PLUGPU_TYPE_FLOAT32 || factors == PLUGPU_TYPE_FLOAT64;
+  if (result == factors ? !is_narrow && !is_wide : !is_narrow || result != PLUGPU_TYPE_FLOAT32) {
+    fail(PLUGPU_INVALID_ARGUMENT,
+         "factors of type {} give no product of type {}: use one floating-point PLUGPU_TYPE_ for "
+         "both, or float32 for the product of 16-bit factors",
+         factors, result);
+  }
+}
+
+plugpu_gemm_arguments as_f32_arguments(const plugpu_matrix_product& product) {
+  const sdk::DefaultFloatEnvironment environment;
+  return {.struct_size = sizeof(plugpu_gemm_arguments),
+          .flags = product.flags & transpose_flags,
+          .m = product.m,
+          .n = product.n,
+          .k = product.k,
+          .alpha = static_cast<float>(product.alpha),
+          .beta = static_cast<float>(product.beta),
+          .a = static_cast<const float*>(product.a),
+          .a_stride = product.a_stride,
+          .b = static_cast<const float*>(product.b),
+          .b_stride = product.b_stride,
+          .c = static_cast<float*>(product.c),
+          .c_stride = product.c_stride};
+}
+
+// False, with nothing queued, if the plugin has no way to.
+bool multiply_on_device(const Target& target, const plugpu_matrix_product& product) {
+  const Device& device = target.stream.device;
+  const plugpu_ext_library& entries = device.backend->ext.library;
+  const bool suits_f32 = entries.gemm_f32 != nullptr && product.factor_type == PLUGPU_TYPE_FLOAT32;
+  if (entries.gemm == nullptr && !suits_f32) {
+    return false;
+  }
+  const Loan blas(target, PLUGPU_LIBRARY_BLAS);
+  const bool is_plain =
+      suits_f32 && product.batch_count == 1 && (product.flags & PLUGPU_GEMM_TF32) == 0;
+  if (!is_plain && call_if_supported(device, "library_gemm", entries.gemm, target.stream.native,
+                                     blas.native(), &product)) {
+    return true;
+  }
+  for (std::uint64_t index = 0; suits_f32 && index < product.batch_count; ++index) {
+    const plugpu_gemm_arguments one = as_f32_arguments(sdk::detail::product_at(product, index));
+    call_on(device, "library_gemm_f32", entries.gemm_f32, target.stream.native, blas.native(),
+            &one);
+  }
+  return suits_f32;
 }
 
 }  // namespace
 
-void gemm(Device& device, plugpu_gemm_arguments arguments) {
-  constexpr std::uint32_t known_flags = PLUGPU_GEMM_TRANSPOSE_A | PLUGPU_GEMM_TRANSPOSE_B;
-  if ((arguments.flags & ~known_flags) != 0) {
-    fail(PLUGPU_INVALID_ARGUMENT, "{:#x} is not a set of PLUGPU_GEMM_ flags", arguments.flags);
-  }
-  const auto entry = device.backend->ext.library.gemm_f32;
-  if (entry == nullptr) {
-    fail(PLUGPU_UNSUPPORTED, "{} has no BLAS library", device.id.c_str());
-  }
-  if (arguments.m == 0 || arguments.n == 0) {
+void gemm(Device& device, plugpu_matrix_product product) {
+  check_gemm_flags(product.flags, transpose_flags | PLUGPU_GEMM_TF32);
+  check_product_types(product.factor_type, product.result_type);
+  if (product.m == 0 || product.n == 0 || product.batch_count == 0) {
     return;
   }
   const Target target(current_stream(device));
-  const StoredMatrix a = use_matrix(
-      target, arguments.a,
-      stored_shape({arguments.m, arguments.k}, arguments.flags & PLUGPU_GEMM_TRANSPOSE_A),
-      arguments.a_stride, "matrix a");
-  const StoredMatrix b = use_matrix(
-      target, arguments.b,
-      stored_shape({arguments.k, arguments.n}, arguments.flags & PLUGPU_GEMM_TRANSPOSE_B),
-      arguments.b_stride, "matrix b");
-  const StoredMatrix c =
-      use_matrix(target, arguments.c, {arguments.m, arguments.n}, arguments.c_stride, "matrix c");
-  if (arguments.k != 0 && (c.surely_overlaps(a) || c.surely_overlaps(b))) {
+  const std::size_t factor_size = sdk::detail::real_size(product.factor_type);
+  const StoredMatrices a =
+      use_matrices(target,
+                   {product.a, factor_size,
+                    stored_shape({product.m, product.k}, product.flags & PLUGPU_GEMM_TRANSPOSE_A),
+                    product.a_stride, product.batch_count, product.a_batch_stride},
+                   "matrix a");
+  const StoredMatrices b =
+      use_matrices(target,
+                   {product.b, factor_size,
+                    stored_shape({product.k, product.n}, product.flags & PLUGPU_GEMM_TRANSPOSE_B),
+                    product.b_stride, product.batch_count, product.b_batch_stride},
+                   "matrix b");
+  const StoredMatrices c = use_matrices(
+      target,
+      {product.c, sdk::detail::real_size(product.result_type), MatrixShape{product.m, product.n},
+       product.c_stride, product.batch_count, product.c_batch_stride},
+      "matrix c");
+  if (product.k != 0 && (c.surely_overlaps(a) || c.surely_overlaps(b))) {
     fail(PLUGPU_INVALID_ARGUMENT, "a matrix product cannot be written over one of its factors");
   }
-  const Loan blas(target, PLUGPU_LIBRARY_BLAS);
-  call_on(device, "library_gemm_f32", entry, target.stream.native, blas.native(),
-          static_cast<const plugpu_gemm_arguments*>(&arguments));
+  if (c.overlap_each_other()) {
+    fail(PLUGPU_INVALID_ARGUMENT,
+         "the results of a batch overlap: they are {} x {} with a stride of {}, and {} apart",
+         product.m, product.n, c.stride, c.batch_stride);
+  }
+  product.a_stride = a.stride;
+  product.b_stride = b.stride;
+  product.c_stride = c.stride;
+  if (!multiply_on_device(target, product)) {
+    target.refuse_capture("a matrix product that the backend leaves to the host");
+    log(PLUGPU_LOG_INFO, "{} has no such matrix product, so the host computes it",
+        device.id.c_str());
+    gemm_on_host(target.stream, product);
+  }
 
   const Outcome factors = Outcome::both(a.contents, b.contents);
-  const Outcome product = arguments.beta != 0 ? Outcome::both(factors, c.contents) : factors;
-  const bool has_gaps = c.stride != c.shape.columns;
+  const Outcome result = product.beta != 0 ? Outcome::both(factors, c.contents) : factors;
   note_written(target, c.values, c.size, c.contents,
-               has_gaps ? Outcome::both(product, c.contents) : product);
-  depend_on(target.stream, product);
+               c.has_gaps() ? Outcome::both(result, c.contents) : result);
+  depend_on(target.stream, result);
+}
+
+void gemm(Device& device, const plugpu_gemm_arguments& arguments) {
+  check_gemm_flags(arguments.flags, transpose_flags);
+  gemm(device, sdk::detail::as_product(arguments));
 }
 
 }  // namespace plugpu::core

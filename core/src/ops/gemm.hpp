@@ -4,7 +4,8 @@
 
 namespace plugpu::core {
 
-// As plugpu_gemm_f32.
-void gemm(Device& device, plugpu_gemm_arguments arguments);
+// As plugpu_gemm and plugpu_gemm_f32.
+void gemm(Device& device, plugpu_matrix_product product);
+void gemm(Device& device, const plugpu_gemm_arguments& arguments);
 
 }  // namespace plugpu::core

@@ -160,7 +160,13 @@ typedef struct plugpu_library_info {
   char name[32]; /* "cuBLAS" */
 } plugpu_library_info;
 
-enum { PLUGPU_GEMM_TRANSPOSE_A = 1, PLUGPU_GEMM_TRANSPOSE_B = 2 };
+enum {
+  PLUGPU_GEMM_TRANSPOSE_A = 1,
+  PLUGPU_GEMM_TRANSPOSE_B = 2,
+  /* Since 1.1, in a plugpu_matrix_product only. Allows float32 factors to be rounded to 11
+   * significant bits, on a device that is faster so. It does nothing to other types. */
+  PLUGPU_GEMM_TF32 = 4
+};
 
 /* c = alpha * op(a) * op(b) + beta * c in float32, all row-major. op(a) is m by k, op(b) is k by n.
  * A stride is the distance between stored rows, in elements. With beta 0, c is not read. */
@@ -179,5 +185,33 @@ typedef struct plugpu_gemm_arguments {
   float* c;
   uint64_t c_stride;
 } plugpu_gemm_arguments;
+
+/* Since 1.1. The same for any floating-point type, and for a batch of products.
+ *
+ * c has the type of a and b, or may be float32 if they have 16 bits. Sums, alpha and beta are
+ * float64 for float64, and otherwise float32. A batch stride is the distance from one product's
+ * matrix to the next one's, in elements, so with 0 all products share a factor. The matrices of c
+ * may interleave, but not overlap. */
+typedef struct plugpu_matrix_product {
+  uint32_t struct_size;
+  uint32_t flags;          /* PLUGPU_GEMM_* */
+  plugpu_type factor_type; /* Of a and b. */
+  plugpu_type result_type; /* Of c. */
+  uint64_t batch_count;    /* 1 for a single product. With 0, nothing is done. */
+  uint64_t m;
+  uint64_t n;
+  uint64_t k;
+  double alpha;
+  double beta;
+  const void* a;
+  uint64_t a_stride;
+  uint64_t a_batch_stride;
+  const void* b;
+  uint64_t b_stride;
+  uint64_t b_batch_stride;
+  void* c;
+  uint64_t c_stride;
+  uint64_t c_batch_stride;
+} plugpu_matrix_product;
 
 #endif

@@ -37,8 +37,14 @@ PLUGPU_API plugpu_status plugpu_rms_difference_f32(plugpu_device device, const f
                                                    const float* host_values, size_t count,
                                                    double* difference);
 
-/* Queues a matrix product on the device's BLAS library, which is opened on first use. A stride of 0
- * means that rows follow each other without a gap. */
+/* Since 1.1. Queues matrix products on the device's BLAS library, which is opened on first use. A
+ * stride of 0 between rows means that they follow each other without a gap.
+ *
+ * If the backend has no products of these types, they are computed on the host. That is slow, waits
+ * for the stream, and is PLUGPU_INVALID_STATE during a capture. */
+PLUGPU_API plugpu_status plugpu_gemm(plugpu_device device, const plugpu_matrix_product* product);
+
+/* The same for one product in full float32. */
 PLUGPU_API plugpu_status plugpu_gemm_f32(plugpu_device device,
                                          const plugpu_gemm_arguments* arguments);
 

@@ -106,7 +106,8 @@ enum class Takes { other, device, device_stream, device_event_stream };
     ENTRY(create, library_create, required, device)                              \
     ENTRY(bind, library_bind, required, device)                                  \
     ENTRY(destroy, library_destroy, required, device)                            \
-    ENTRY(gemm_f32, library_gemm_f32, optional, device_stream))                  \
+    ENTRY(gemm_f32, library_gemm_f32, optional, device_stream)                   \
+    ENTRY(gemm, library_gemm, optional, device_stream))                          \
   EXTENSION(module, PLUGPU_EXT_MODULE,                                           \
     ENTRY(load, module_load, required, device)                                   \
     ENTRY(compile, module_compile, optional, device)                             \

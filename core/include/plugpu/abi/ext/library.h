@@ -33,6 +33,12 @@ typedef struct plugpu_ext_library {
   plugpu_status (*gemm_f32)(plugpu_instance*, int32_t device, plugpu_native_stream stream,
                             void* handle, const plugpu_gemm_arguments* arguments,
                             plugpu_error* error);
+
+  /* Optional, since 1.1. The same for any type and for a batch, which is not empty. If there is
+   * `gemm_f32`, single products in full float32 go there. PLUGPU_UNSUPPORTED, with nothing queued,
+   * for what the library cannot do: the core then stands in. */
+  plugpu_status (*gemm)(plugpu_instance*, int32_t device, plugpu_native_stream stream, void* handle,
+                        const plugpu_matrix_product* product, plugpu_error* error);
 } plugpu_ext_library;
 
 #endif

@@ -1,0 +1,69 @@
+// What the core and plugpu's own plugins all do with a plugpu_matrix_product. It may change.
+#pragma once
+
+#include <plugpu/abi/types.h>
+#include <plugpu/float16.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace plugpu::sdk::detail {
+
+// Calls `visit` with a zero of that type, which is a floating-point one.
+template <class Visit>
+auto visit_real(plugpu_type type, Visit visit) {
+  if (type == PLUGPU_TYPE_FLOAT16) {
+    return visit(Float16{});
+  }
+  if (type == PLUGPU_TYPE_BFLOAT16) {
+    return visit(BFloat16{});
+  }
+  return type == PLUGPU_TYPE_FLOAT64 ? visit(0.0) : visit(0.0F);
+}
+
+inline std::size_t real_size(plugpu_type type) {
+  return visit_real(type, [](auto zero) { return sizeof(zero); });
+}
+
+inline const void* advanced(const void* values, plugpu_type type, std::uint64_t count) {
+  return static_cast<const std::byte*>(values) + count * real_size(type);
+}
+
+inline void* advanced(void* values, plugpu_type type, std::uint64_t count) {
+  return static_cast<std::byte*>(values) + count * real_size(type);
+}
+
+// One product of a batch.
+inline plugpu_matrix_product product_at(plugpu_matrix_product batch, std::uint64_t index) {
+  batch.batch_count = 1;
+  if (batch.k != 0) {  // Empty factors may be null.
+    batch.a = advanced(batch.a, batch.factor_type, index * batch.a_batch_stride);
+    batch.b = advanced(batch.b, batch.factor_type, index * batch.b_batch_stride);
+  }
+  batch.c = advanced(batch.c, batch.result_type, index * batch.c_batch_stride);
+  return batch;
+}
+
+inline plugpu_matrix_product as_product(const plugpu_gemm_arguments& arguments) {
+  return {.struct_size = sizeof(plugpu_matrix_product),
+          .flags = arguments.flags,
+          .factor_type = PLUGPU_TYPE_FLOAT32,
+          .result_type = PLUGPU_TYPE_FLOAT32,
+          .batch_count = 1,
+          .m = arguments.m,
+          .n = arguments.n,
+          .k = arguments.k,
+          .alpha = plugpu::detail::widened(arguments.alpha),
+          .beta = plugpu::detail::widened(arguments.beta),
+          .a = arguments.a,
+          .a_stride = arguments.a_stride,
+          .a_batch_stride = 0,
+          .b = arguments.b,
+          .b_stride = arguments.b_stride,
+          .b_batch_stride = 0,
+          .c = arguments.c,
+          .c_stride = arguments.c_stride,
+          .c_batch_stride = 0};
+}
+
+}  // namespace plugpu::sdk::detail
