@@ -43,7 +43,7 @@ beside_core = []
 
 subdir('core')
 subdir('plugins')
-subdir('tools')
+subdir('tools/probe')
 
 staged = []
 foreach target : beside_core
@@ -56,6 +56,7 @@ foreach target : beside_core
   )
 endforeach
 
+subdir('tools')
 subdir('packaging')
 
 foreach part : ['examples', 'tests', 'benchmarks']

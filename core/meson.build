@@ -4,6 +4,7 @@ core_build_dir = meson.current_build_dir()
 
 # From the lowest layer up. A folder includes only those before it: see docs/architecture.md.
 core_sources = files(
+  'src/base/checksum.cpp',
   'src/base/failure.cpp',
   'src/base/lock.cpp',
   'src/base/text.cpp',
@@ -17,6 +18,7 @@ core_sources = files(
   'src/platform/fork.cpp',
   'src/platform/fork_delay.cpp',
   'src/platform/installation.cpp',
+  'src/platform/kernel_cache.cpp',
   'src/platform/lifeline.cpp',
   'src/platform/limits.cpp',
   'src/platform/pages.cpp',
@@ -108,15 +110,23 @@ core_sources = files(
   'src/transfer/copy.cpp',
   'src/transfer/staged_copy.cpp',
   'src/transfer/through_host.cpp',
+  'src/ops/bundle.cpp',
+  'src/ops/bundle_format.cpp',
+  'src/ops/compile.cpp',
   'src/ops/draw.cpp',
   'src/ops/fill.cpp',
   'src/ops/gemm.cpp',
   'src/ops/gemm_on_host.cpp',
   'src/ops/generator.cpp',
   'src/ops/generator_format.cpp',
+  'src/ops/gather.cpp',
+  'src/ops/include_lines.cpp',
   'src/ops/launch.cpp',
   'src/ops/library.cpp',
   'src/ops/module.cpp',
+  'src/ops/module_symbols.cpp',
+  'src/ops/prelude.cpp',
+  'src/ops/symbol_names.cpp',
   'src/ops/reduce.cpp',
   'src/ops/trim.cpp',
   'src/interop/dlpack_device.cpp',
@@ -148,10 +158,26 @@ core_sources = files(
   'src/api/version.cpp',
 )
 
+prelude = custom_target(
+  output: 'prelude.inc',
+  depfile: 'prelude.d',
+  command: [
+    find_program('../scripts/lib/embed_headers.py'),
+    meson.current_source_dir() / 'include',
+    'plugpu/kernel.cuh',
+    '@OUTPUT@',
+    '@DEPFILE@',
+  ],
+)
+
+# Only its header is used.
+cxx.has_header('xxhash.h', required: true)
+
 core_exports = meson.current_source_dir() / 'exports.map'
 libplugpu = shared_library(
   'plugpu',
   core_sources,
+  prelude,
   include_directories: core_include,
   dependencies: [headers_dep, fmt_dep, threads_dep, dl_dep],
   gnu_symbol_visibility: 'inlineshidden',

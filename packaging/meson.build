@@ -6,12 +6,14 @@ alias_target('all-plugins', libplugpu, staged)
 # outside the prefix stays as it was given.
 libdir = get_option('libdir')
 includedir = get_option('includedir')
+bindir = get_option('bindir')
 libdir_to_prefix = ''
 foreach _ : libdir.split('/')
   libdir_to_prefix = libdir_to_prefix / '..'
 endforeach
 if libdir.startswith('/')
   includedir = get_option('prefix') / includedir
+  bindir = get_option('prefix') / bindir
 endif
 
 package_values = {
@@ -20,6 +22,8 @@ package_values = {
   'pc_prefix': libdir.startswith('/') ? get_option('prefix') : '${pcfiledir}/..' / libdir_to_prefix,
   'pc_libdir': '${prefix}' / libdir,
   'pc_includedir': '${prefix}' / includedir,
+  'pc_bindir': '${prefix}' / get_option('bindir'),
+  'cmake_bindir': '${_plugpu_libdir}' / libdir_to_prefix / bindir,
   'cmake_includedir': '${_plugpu_libdir}' / libdir_to_prefix / includedir,
 }
 foreach name, folder : {

@@ -1,4 +1,3 @@
-subdir('probe')
 # <plugpu/x.hpp> would find a header in plugpu/ here first, so none has the name of a public one.
 tools_include = include_directories('.')
 

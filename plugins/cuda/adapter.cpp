@@ -121,6 +121,23 @@ std::string Cuda::compiler_target(std::int32_t device) {
   return "sm_" + capability_of(device);
 }
 
+std::vector<std::string> Cuda::list_kernels(CUmodule module) {
+  if (calls.module_kernels == nullptr) {
+    throw sdk::Error(PLUGPU_UNSUPPORTED, "drivers before CUDA 12.4 do not list kernels");
+  }
+  unsigned count = 0;
+  check(calls.module_kernel_count(&count, module));
+  std::vector<CUfunction> kernels(count);
+  check(count == 0 ? CUDA_SUCCESS : calls.module_kernels(kernels.data(), count, module));
+  std::vector<std::string> names;
+  for (CUfunction kernel : kernels) {
+    const char* symbol = nullptr;
+    check(calls.kernel_name(&symbol, kernel));
+    names.emplace_back(symbol);
+  }
+  return names;
+}
+
 const char* Cuda::built_in() {
   alignas(std::max_align_t) static constexpr unsigned char fatbin[] = {
 #include "kernels_fatbin.inc"

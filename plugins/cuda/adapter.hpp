@@ -27,6 +27,8 @@ class Cuda {
   using Paging = cuda::Paging;
 
   static constexpr const char* name = "cuda";
+  static constexpr const char* languages = "cuda";
+  static constexpr const char* binaries = "cubin fatbin ptx";
   static constexpr std::int32_t dlpack_device_type = 2;
   static constexpr bool built_in_is_source = false;
   static constexpr bool default_stream_breaks_captures = true;
@@ -57,6 +59,12 @@ class Cuda {
       .grid_z = CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z,
       .shared_memory = CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
       .waits_for_values = CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS,
+  };
+  static constexpr cuda_hip::KernelAttributes<CUfunction_attribute> kernel_attributes{
+      .threads_per_block = CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+      .registers = CU_FUNC_ATTRIBUTE_NUM_REGS,
+      .local_memory = CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
+      .shared_memory = CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
   };
 
   static inline constinit DriverCalls calls;
@@ -108,6 +116,11 @@ class Cuda {
   static void check_can_create(std::int32_t /*device*/, plugpu_library /*library*/) {}
   static cuda_hip::Compiler open_compiler(const std::string& target);
   static std::string compiler_target(std::int32_t device);
+  static bool is_target(std::string_view text);
+  static void check_can_compile(const cuda_hip::Compiler& /*compiler*/,
+                                const std::string& /*target*/) {}
+  static std::int32_t rate_target(std::string_view target, std::string_view device_target);
+  static std::vector<std::string> list_kernels(Module module);
   static const char* built_in();
   static void make_ready(std::int32_t device, CUfunction kernel);
   static std::uint64_t parameter_size(CUfunction kernel, std::uint32_t index);

@@ -90,10 +90,18 @@ struct DriverCalls : cuda_hip::SymbolList {
   PFN_cuModuleLoadData_v2000 module_load = required("cuModuleLoadData");
   PFN_cuModuleUnload_v2000 module_unload = required("cuModuleUnload");
   PFN_cuModuleGetFunction_v2000 module_kernel = required("cuModuleGetFunction");
+  PFN_cuModuleGetGlobal_v3020 module_variable = required("cuModuleGetGlobal");
+  PFN_cuOccupancyMaxActiveBlocksPerMultiprocessor_v6050 occupancy =
+      required("cuOccupancyMaxActiveBlocksPerMultiprocessor");
   PFN_cuFuncGetAttribute_v2020 kernel_attribute = required("cuFuncGetAttribute");
   PFN_cuFuncSetAttribute_v9000 kernel_set_attribute = required("cuFuncSetAttribute");
   PFN_cuLaunchKernel_v4000 launch = required("cuLaunchKernel");
-  // Toolkits before 12.4 have no types for these two.
+  // Toolkits before 12.4 have no types for these.
+  CUresult (*module_kernel_count)(unsigned*, CUmodule) = optional("cuModuleGetFunctionCount",
+                                                                  12040);
+  CUresult (*module_kernels)(CUfunction*, unsigned,
+                             CUmodule) = optional("cuModuleEnumerateFunctions", 12040);
+  CUresult (*kernel_name)(const char**, CUfunction) = optional("cuFuncGetName", 12030);
   CUresult (*kernel_load)(CUfunction) = optional("cuFuncLoad", 12040);
   CUresult (*kernel_parameter)(CUfunction, size_t, size_t*,
                                size_t*) = optional("cuFuncGetParamInfo", 12040);

@@ -4,6 +4,15 @@
 
 namespace plugpu::cuda {
 
+// The common spellings are NVRTC's own. It always optimizes, and refuses to be told so.
+inline constexpr auto nvrtc_spellings = std::to_array<cuda_hip::OptionSpelling>({
+    {"-O0"},
+    {"-O1"},
+    {"-O2"},
+    {"-O3"},
+    {"-g", {"-lineinfo"}},
+});
+
 inline constexpr cuda_hip::CompilerSpec nvrtc{
     .name = "NVRTC",
     .architecture_option = "--gpu-architecture=",
@@ -17,6 +26,11 @@ inline constexpr cuda_hip::CompilerSpec nvrtc{
     .log = "nvrtcGetProgramLog",
     .code_size = "nvrtcGetCUBINSize",
     .code = "nvrtcGetCUBIN",
+    .add_kernel = "nvrtcAddNameExpression",
+    .kernel_symbol = "nvrtcGetLoweredName",
+    .ptx_size = "nvrtcGetPTXSize",
+    .ptx = "nvrtcGetPTX",
+    .spellings = nvrtc_spellings,
     .no_cache_option = "--no-cache",
     .no_cache_since = {12, 9},
 };

@@ -171,4 +171,22 @@ std::vector<std::string> library_folders(int toolkit_major) {
   return list;
 }
 
+std::vector<std::string> header_folders(const std::string& library) {
+  const Path root = Path(library).parent_path().parent_path();
+  Folders folders;
+  // Toolkit 12's wheels have a folder each, and Debian's libraries lie one level deeper.
+  for (const Path& folder : {root / "include", root.parent_path() / "cuda_runtime/include",
+                             root.parent_path() / "include"}) {
+    std::error_code error;
+    if (std::filesystem::exists(folder / "cuda_fp16.h", error)) {
+      folders.add(folder);
+      folders.add(folder / "cccl");
+      folders.add(root.parent_path() / "cuda_cccl/include");
+      folders.add(root.parent_path() / "cuda_nvcc/include");
+      break;
+    }
+  }
+  return folders.take();
+}
+
 }  // namespace plugpu::cuda

@@ -73,6 +73,7 @@ cuda_plugin = shared_module(
   'paging.cpp',
   'plugin.cpp',
   'start.cpp',
+  'targets.cpp',
   'toolkit.cpp',
   custom_target(
     input: cuda_fatbin,

@@ -1,5 +1,6 @@
 // Finding the driver, and saying what is wrong when there is no device.
 
+#include <atomic>
 #include <cstdlib>
 #include <memory>
 
@@ -14,7 +15,7 @@ namespace {
 constexpr int toolkit_major = major_of(CUDA_VERSION);
 
 constinit std::optional<sdk::SharedLibrary> driver_library;
-constinit int driver_version = 0;
+constinit std::atomic<int> driver_version = 0;  // A compiler may be chosen meanwhile.
 constinit bool driver_is_stub = false;
 
 [[noreturn]] void refuse_stub() {
@@ -86,7 +87,9 @@ DriverCalls open_driver() {
                                            " is not NVIDIA's driver: it has no " +
                                            entries.missing());
   }
-  const CUresult result = entries.driver_version(&driver_version);
+  int version = 0;
+  const CUresult result = entries.driver_version(&version);
+  driver_version = version;
   if (result != CUDA_SUCCESS) {
     refuse_start(result);
   }

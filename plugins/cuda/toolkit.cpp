@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <climits>
 
 #include "cuda/adapter.hpp"
 #include "cuda/library_folders.hpp"
+#include "cuda/targets.hpp"
 #include "cuda/version.hpp"
 #include "cuda_hip/fork_and_exit_delay.hpp"
 
@@ -15,15 +15,10 @@ namespace {
 
 // An architecture is a number here: 75 for sm_75.
 constexpr int unknown_architecture = INT_MAX;
-constexpr int minors_per_major = 10;
 
 int architecture_in(std::string_view target) {
-  constexpr std::string_view prefix = "sm_";
-  int architecture = unknown_architecture;
-  if (target.starts_with(prefix)) {
-    std::from_chars(target.data() + prefix.size(), target.data() + target.size(), architecture);
-  }
-  return architecture;
+  const auto parsed = Target::parse(target);
+  return parsed ? parsed->architecture : unknown_architecture;
 }
 
 bool toolkit_supports(int toolkit, int architecture) {
@@ -99,7 +94,7 @@ sdk::SharedLibrary open_nvrtc(cuda_hip::LibrarySearch search, int architecture) 
     return open_from(architecture);
   } catch (const sdk::Error&) {
     // A GPU also runs code for an earlier minor version, which a program may ask for with -arch.
-    return open_from(architecture - architecture % minors_per_major);
+    return open_from(architecture - architecture % Target::minors_per_major);
   }
 }
 
@@ -143,7 +138,7 @@ cuda_hip::Compiler Cuda::open_compiler(const std::string& target) {
         library, "libnvrtc-builtins.so." + std::to_string(major) + "." + std::to_string(minor),
         search.folders);
   }
-  return {nvrtc, library};
+  return {nvrtc, library, header_folders(cuda_hip::real_path(library))};
 }
 
 }  // namespace plugpu::cuda

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "cuda_hip/compiler.hpp"
 #include "cuda_hip/findings.hpp"
@@ -38,6 +40,9 @@ concept Adapter = requires(std::int32_t device, Context context, typename V::Res
   V::calls;
   V::flags;
   V::attributes;
+  V::kernel_attributes;
+  { V::languages } -> std::convertible_to<const char*>;
+  { V::binaries } -> std::convertible_to<const char*>;
   { V::name } -> std::convertible_to<const char*>;
   { V::dlpack_device_type } -> std::convertible_to<std::int32_t>;
   { V::library_specs } -> std::convertible_to<LibrarySpecs>;
@@ -94,6 +99,14 @@ concept Adapter = requires(std::int32_t device, Context context, typename V::Res
   // One that suits `target`, which is empty if there is no device.
   { V::open_compiler(std::string()) } -> std::same_as<Compiler>;
   { V::compiler_target(device) } -> std::same_as<std::string>;
+  // Whether the name has the form of this vendor's targets.
+  { V::is_target(std::string_view()) } -> std::same_as<bool>;
+  // Throws if the compiler would end the process over the target.
+  V::check_can_compile(std::declval<const Compiler&>(), std::string());
+  // How well code for the first target suits a device of the second: 0 if it cannot run.
+  { V::rate_target(std::string_view(), std::string_view()) } -> std::same_as<std::int32_t>;
+  // Throws PLUGPU_UNSUPPORTED if the driver does not tell.
+  { V::list_kernels(typename V::Module{}) } -> std::same_as<std::vector<std::string>>;
   // The built-in kernels: a binary, or else their source.
   { V::built_in() } -> std::same_as<const char*>;
   { V::built_in_is_source } -> std::convertible_to<bool>;
@@ -129,6 +142,15 @@ struct Attributes {
   Attribute grid_z;
   Attribute shared_memory;
   Attribute waits_for_values;
+};
+
+// The same for a kernel.
+template <class Attribute>
+struct KernelAttributes {
+  Attribute threads_per_block;
+  Attribute registers;
+  Attribute local_memory;
+  Attribute shared_memory;
 };
 
 // One of the ABI's untyped handles, on its way into a vendor's call.

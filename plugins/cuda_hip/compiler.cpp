@@ -2,17 +2,20 @@
 
 #include <sys/stat.h>
 #include <plugpu/sdk/host.hpp>
+#include <plugpu/sdk/line_directive.hpp>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <iterator>
 #include <memory>
+#include <span>
 #include <string_view>
 
 #include "cuda_hip/compiler_scope.hpp"
-#include "cuda_hip/kernel_cache.hpp"
 #include "cuda_hip/result.hpp"
 #include "cuda_hip/vendor_library.hpp"
+#include "platform/kernel_cache.hpp"
 
 namespace plugpu::cuda_hip {
 namespace {
@@ -30,24 +33,34 @@ bool has_option(const std::vector<std::string>& options,
   });
 }
 
-// Whether the result may depend on other files, which the key of a cache entry does not cover.
-bool reads_files(std::string_view source, const std::vector<std::string>& options) {
-  constexpr std::string_view blanks = " \t";
-  for (auto hash = source.find('#'); hash != std::string_view::npos;
-       hash = source.find('#', hash + 1)) {
-    const std::size_t word = std::min(source.find_first_not_of(blanks, hash + 1), source.size());
-    if (source.substr(word).starts_with("include")) {
-      return true;
-    }
+std::vector<const char*> pointers_to(const std::vector<std::string>& texts) {
+  std::vector<const char*> pointers(texts.size());
+  std::ranges::transform(texts, pointers.begin(), [](const auto& text) { return text.c_str(); });
+  return pointers;
+}
+
+// NVRTC takes its long options with one dash too.
+void add_option(std::vector<std::string>& options, const CompilerSpec& spec,
+                std::string_view option) {
+  const auto spelling = std::ranges::find_if(spec.spellings, [option](const OptionSpelling& it) {
+    return it.common == option || (it.common.starts_with("--") && it.common.substr(1) == option);
+  });
+  if (spelling == spec.spellings.end()) {
+    options.emplace_back(option);
+    return;
   }
-  return source.find("__has_include") != std::string_view::npos ||
-         has_option(options, {"-include", "--include=", "--pre-include", "-imacros", "@"});
+  std::ranges::copy_if(spelling->own, std::back_inserter(options),
+                       [](const char* word) { return word != nullptr; });
 }
 
 }  // namespace
 
-Compiler::Compiler(const CompilerSpec& spec, const sdk::SharedLibrary& library)
-    : calls_(spec, library), path_(real_path(library)), lifetime_(spec.name) {
+Compiler::Compiler(const CompilerSpec& spec, const sdk::SharedLibrary& library,
+                   std::vector<std::string> include_folders)
+    : calls_(spec, library),
+      path_(real_path(library)),
+      include_folders_(std::move(include_folders)),
+      lifetime_(spec.name) {
   if (calls_.missing() != nullptr) {
     throw sdk::Error(PLUGPU_UNSUPPORTED, path_ + " has no " + calls_.missing());
   }
@@ -66,33 +79,47 @@ Compiler::Compiler(const CompilerSpec& spec, const sdk::SharedLibrary& library)
 
 std::string Compiler::compile(const plugpu_compile_arguments& arguments,
                               const std::string& target) const {
-  const std::vector<std::string> options = options_for(arguments, target);
-  return reads_files(arguments.source, options) ? run(arguments, options)
-                                                : compile_self_contained(arguments, target);
+  Outcome outcome = call_library(arguments, target);
+  if (arguments.log != nullptr && !outcome.log.empty()) {
+    arguments.log(arguments.user, outcome.log.c_str());
+  }
+  check(outcome.result);
+  if (outcome.code.empty()) {
+    throw sdk::Error(PLUGPU_COMPILE_FAILED,
+                     std::string(calls_.spec.name) + " makes no machine code with these options");
+  }
+  for (std::uint32_t index = 0; index < outcome.symbols.size(); ++index) {
+    if (arguments.symbol != nullptr && !outcome.symbols[index].empty()) {
+      arguments.symbol(arguments.user, index, outcome.symbols[index].c_str());
+    }
+  }
+  sdk::log(PLUGPU_LOG_DEBUG, std::string(arguments.name) + " was compiled by " + path_);
+  return std::move(outcome.code);
 }
 
-std::string Compiler::compile_self_contained(const plugpu_compile_arguments& arguments,
-                                             const std::string& target) const {
-  const std::vector<std::string> options = options_for(arguments, target);
-  std::string key = identity_;
-  for (const std::string& option : options) {
-    key.append(1, '\0').append(option);
-  }
-  key.append(1, '\0').append(arguments.name).append(1, '\0').append(arguments.source);
+std::string Compiler::compile_built_in(const char* source, const std::string& target) const {
+  auto job = sdk::make_record<plugpu_compile_arguments>();
+  job.source = source;
+  job.name = "plugpu_kernels.cu";
+  job.log = [](void* /*user*/, const char* text) { sdk::host().log(PLUGPU_LOG_INFO, text); };
 
-  const KernelCache cache(KernelCache::folder_for(sdk::setting("cache_dir")));
+  const std::string key = identity_ + '\n' + target + '\n' + source;
+  const core::KernelCache cache(core::KernelCache::folder_for(sdk::setting("cache_dir")));
   if (auto code = cache.find(key)) {
-    sdk::log(PLUGPU_LOG_DEBUG, std::string(arguments.name) + " came from the kernel cache");
+    sdk::log(PLUGPU_LOG_DEBUG, std::string(job.name) + " came from the kernel cache");
     return std::move(*code);
   }
-  std::string code = run(arguments, options);
+  std::string code = compile(job, target);
   cache.store(key, code);
   return code;
 }
 
 std::vector<std::string> Compiler::options_for(const plugpu_compile_arguments& arguments,
                                                const std::string& target) const {
-  std::vector<std::string> options(arguments.options, arguments.options + arguments.option_count);
+  std::vector<std::string> options;
+  for (const char* option : std::span(arguments.options, arguments.option_count)) {
+    add_option(options, calls_.spec, option);
+  }
   if (!has_option(options,
                   {"-arch", "--gpu-architecture", "--offload-arch", "--amdgpu-target", "-mcpu"})) {
     options.push_back(calls_.spec.architecture_option + target);
@@ -104,45 +131,54 @@ std::vector<std::string> Compiler::options_for(const plugpu_compile_arguments& a
   if (!has_option(options, {"-std", "--std"})) {
     options.emplace_back("-std=c++17");
   }
-  return options;
-}
-
-std::string Compiler::run(const plugpu_compile_arguments& arguments,
-                          const std::vector<std::string>& options) const {
-  std::vector<const char*> words;
-  words.reserve(options.size() + 1);
-  for (const std::string& option : options) {
-    words.push_back(option.c_str());
+  if (calls_.spec.standing_option != nullptr) {
+    options.emplace_back(calls_.spec.standing_option);
+  }
+  for (const std::string& folder : include_folders_) {
+    options.push_back("-I" + folder);
   }
   // The compiler's own cache is in the home folder too.
   if (const char* home = std::getenv("HOME");
-      has_own_cache_ && home != nullptr && is_root_in_users_folder(home)) {
-    words.push_back(calls_.spec.no_cache_option);
+      has_own_cache_ && home != nullptr && core::is_root_in_users_folder(home)) {
+    options.emplace_back(calls_.spec.no_cache_option);
   }
-  Outcome outcome = call_library(arguments, std::move(words));
-  if (arguments.log != nullptr && !outcome.log.empty()) {
-    arguments.log(arguments.user, outcome.log.c_str());
+  return options;
+}
+
+void* Compiler::create_program(const plugpu_compile_arguments& arguments) const {
+  const bool from_files = calls_.spec.compiles_from_files;
+  const auto named = [from_files](const char* name, const char* text) {
+    return from_files ? sdk::line_directive(name) + text : text;
+  };
+  std::vector<std::string> texts;
+  std::vector<const char*> names;
+  for (const plugpu_header& header : std::span(arguments.headers, arguments.header_count)) {
+    texts.push_back(named(header.name, header.text));
+    names.push_back(header.name);
   }
-  check(outcome.result);
-  if (outcome.code.empty()) {
-    throw sdk::Error(PLUGPU_COMPILE_FAILED,
-                     std::string(calls_.spec.name) + " makes no machine code with these options");
-  }
-  sdk::log(PLUGPU_LOG_DEBUG, std::string(arguments.name) + " was compiled by " + path_);
-  return std::move(outcome.code);
+  void* program = nullptr;
+  check(calls_.create(&program, named(arguments.name, arguments.source).c_str(),
+                      from_files ? "plugpu-source.cu" : arguments.name,
+                      static_cast<int>(names.size()), pointers_to(texts).data(), names.data()));
+  return program;
 }
 
 // No callback of the program's may run in here, where a fork would wait for it.
 Compiler::Outcome Compiler::call_library(const plugpu_compile_arguments& arguments,
-                                         std::vector<const char*> options) const {
+                                         const std::string& target) const {
+  const std::vector<std::string> options = options_for(arguments, target);
+  const std::span kernels(arguments.kernels, arguments.kernel_count);
   const LibraryLifetime::Call call(lifetime_, LibraryLifetime::Use::compile);
   const CompilerScope scope;
-  void* program = nullptr;
-  check(calls_.create(&program, arguments.source, arguments.name, 0, nullptr, nullptr));
+  void* program = create_program(arguments);
   const std::unique_ptr<void*, decltype(calls_.destroy)> owner(&program, calls_.destroy);
+  for (const char* kernel : kernels) {
+    check(calls_.add_kernel(program, kernel));
+  }
 
   Outcome outcome;
-  outcome.result = calls_.compile(program, static_cast<int>(options.size()), options.data());
+  outcome.result =
+      calls_.compile(program, static_cast<int>(options.size()), pointers_to(options).data());
   std::size_t size = 0;
   if (calls_.log_size(program, &size) == 0 && size > 1) {
     outcome.log.resize(size);
@@ -150,12 +186,20 @@ Compiler::Outcome Compiler::call_library(const plugpu_compile_arguments& argumen
       outcome.log.clear();
     }
   }
-  if (outcome.result == 0) {
-    check(calls_.code_size(program, &size));
-    outcome.code.resize(size);
-    if (size != 0) {
-      check(calls_.code(program, outcome.code.data()));
-    }
+  if (outcome.result != 0) {
+    return outcome;
+  }
+  const bool is_ptx = target.starts_with("compute_") && calls_.ptx != nullptr;
+  check((is_ptx ? calls_.ptx_size : calls_.code_size)(program, &size));
+  outcome.code.resize(size);
+  if (size != 0) {
+    check((is_ptx ? calls_.ptx : calls_.code)(program, outcome.code.data()));
+  }
+  for (const char* kernel : kernels) {
+    // ROCm 5 knows a name only as its demangler spells it. The core finds the others.
+    const char* symbol = nullptr;
+    const bool is_known = calls_.kernel_symbol(program, kernel, &symbol) == 0 && symbol != nullptr;
+    outcome.symbols.emplace_back(is_known ? symbol : "");
   }
   return outcome;
 }
@@ -172,14 +216,6 @@ void Compiler::check(int result) const {
   }
   const std::string text = std::string(calls_.spec.name) + " failed";
   throw sdk::Error(status, vendor_words(text.c_str(), calls_.error_text(result), result), result);
-}
-
-plugpu_compile_arguments built_in_job(const char* source) {
-  auto job = sdk::make_record<plugpu_compile_arguments>();
-  job.source = source;
-  job.name = "plugpu_kernels.cu";
-  job.log = [](void* /*user*/, const char* text) { sdk::host().log(PLUGPU_LOG_INFO, text); };
-  return job;
 }
 
 }  // namespace plugpu::cuda_hip

@@ -12,19 +12,22 @@
 
 namespace plugpu::cuda_hip {
 
-// NVRTC or hiprtc, behind the kernel cache.
+// NVRTC or hiprtc.
 class Compiler {
  public:
-  // Throws PLUGPU_UNSUPPORTED if the library lacks a call.
-  Compiler(const CompilerSpec& spec, const sdk::SharedLibrary& library);
+  // `include_folders` hold the toolkit's headers. Throws PLUGPU_UNSUPPORTED if the library lacks a
+  // call.
+  Compiler(const CompilerSpec& spec, const sdk::SharedLibrary& library,
+           std::vector<std::string> include_folders = {});
 
-  // Machine code for `target`, such as "sm_90" or "gfx90a".
+  // Code for `target`, such as "sm_90", "compute_80" or "gfx90a".
   std::string compile(const plugpu_compile_arguments& arguments, const std::string& target) const;
 
-  // The same, and always cached: for a source whose #include lines are known to be skipped.
-  std::string compile_self_contained(const plugpu_compile_arguments& arguments,
-                                     const std::string& target) const;
+  // Through the kernel cache, with the compiler's log going to ours. `source` reads no file.
+  std::string compile_built_in(const char* source, const std::string& target) const;
 
+  // Differs between any two builds of the compiler.
+  const std::string& identity() const { return identity_; }
   const std::string& path() const { return path_; }
   const std::string& version() const { return version_; }
 
@@ -44,31 +47,32 @@ class Compiler {
     int (*log)(void*, char*) = required(spec.log);
     int (*code_size)(void*, std::size_t*) = required(spec.code_size);
     int (*code)(void*, char*) = required(spec.code);
+    int (*add_kernel)(void*, const char*) = required(spec.add_kernel);
+    int (*kernel_symbol)(void*, const char*, const char**) = required(spec.kernel_symbol);
+    int (*ptx_size)(void*, std::size_t*) = optional(spec.ptx_size);
+    int (*ptx)(void*, char*) = optional(spec.ptx);
   };
 
-  std::vector<std::string> options_for(const plugpu_compile_arguments& arguments,
-                                       const std::string& target) const;
   struct Outcome {
     int result = 0;
     std::string log;
     std::string code;
+    std::vector<std::string> symbols;  // Of the listed kernels. Empty where one is not known.
   };
 
-  std::string run(const plugpu_compile_arguments& arguments,
-                  const std::vector<std::string>& options) const;
-  Outcome call_library(const plugpu_compile_arguments& arguments,
-                       std::vector<const char*> options) const;
+  std::vector<std::string> options_for(const plugpu_compile_arguments& arguments,
+                                       const std::string& target) const;
+  void* create_program(const plugpu_compile_arguments& arguments) const;
+  Outcome call_library(const plugpu_compile_arguments& arguments, const std::string& target) const;
   void check(int result) const;
 
   Calls calls_;
   std::string path_;
+  std::vector<std::string> include_folders_;
   LibraryLifetime lifetime_;
   std::string version_;
   bool has_own_cache_ = false;
-  std::string identity_;  // Differs between any two builds of the compiler.
+  std::string identity_;
 };
-
-// How the built-in kernels are compiled. The compiler's log goes to ours.
-plugpu_compile_arguments built_in_job(const char* source);
 
 }  // namespace plugpu::cuda_hip

@@ -85,6 +85,9 @@ struct Devices {
     info.max_grid_y = limit(names.grid_y);
     info.max_grid_z = limit(names.grid_z);
     info.max_shared_memory_per_block = limit(names.shared_memory);
+    sdk::write_text(info.languages, V::languages);
+    sdk::write_text(info.binaries, V::binaries);
+    sdk::write_text(info.target, V::compiler_target(device));
     V::describe(device, info);
     return info;
   }

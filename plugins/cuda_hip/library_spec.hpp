@@ -4,10 +4,18 @@
 // names. An adapter lists the names in these records, so the libraries' headers are not needed.
 
 #include <array>
+#include <span>
+#include <string_view>
 
 namespace plugpu::cuda_hip {
 
-// Every call is required.
+// An option that means the same on every backend, and the words that one compiler has for it.
+struct OptionSpelling {
+  std::string_view common;
+  std::array<const char*, 2> own{};
+};
+
+// Every call is required, but those for PTX.
 struct CompilerSpec {
   const char* name;
   const char* architecture_option;
@@ -21,6 +29,15 @@ struct CompilerSpec {
   const char* log;
   const char* code_size;
   const char* code;
+  const char* add_kernel;
+  const char* kernel_symbol;
+  const char* ptx_size = nullptr;
+  const char* ptx = nullptr;
+
+  std::span<const OptionSpelling> spellings;
+  const char* standing_option = nullptr;
+  // It writes the source and its headers to a temporary folder, and its messages name those files.
+  bool compiles_from_files = false;
 
   // Turns off the compiler's own cache on disk, from this version on.
   const char* no_cache_option = nullptr;

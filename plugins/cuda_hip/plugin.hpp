@@ -3,6 +3,7 @@
 #include <plugpu/sdk/plugin.hpp>
 
 #include "cuda_hip/arrays.hpp"
+#include "cuda_hip/compilers.hpp"
 #include "cuda_hip/counters.hpp"
 #include "cuda_hip/devices.hpp"
 #include "cuda_hip/diagnosis.hpp"
@@ -28,6 +29,7 @@ struct Plugin : Devices<V>,
                 Arrays<V>,
                 Counters<V>,
                 Graphs<V>,
+                Compilers<V>,
                 Modules<V>,
                 Libraries<V>,
                 Diagnosis<V> {

@@ -140,6 +140,10 @@ void Hip::check_can_create(std::int32_t device, plugpu_library library) {
   }
 }
 
+std::vector<std::string> Hip::list_kernels(hipModule_t /*module*/) {
+  throw sdk::Error(PLUGPU_UNSUPPORTED, "HIP does not list a module's kernels");
+}
+
 const char* Hip::built_in() {
   static constexpr unsigned char source[] = {
 #include "kernels_source.inc"

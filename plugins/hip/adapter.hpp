@@ -26,6 +26,8 @@ class Hip {
   using Paging = hip::Paging;
 
   static constexpr const char* name = "hip";
+  static constexpr const char* languages = "cuda";
+  static constexpr const char* binaries = "hsaco";
   static constexpr std::int32_t dlpack_device_type = 10;
   static constexpr bool built_in_is_source = true;
   static constexpr bool default_stream_breaks_captures = false;
@@ -56,6 +58,12 @@ class Hip {
       .grid_z = hipDeviceAttributeMaxGridDimZ,
       .shared_memory = hipDeviceAttributeMaxSharedMemoryPerBlock,
       .waits_for_values = hipDeviceAttributeCanUseStreamWaitValue,
+  };
+  static constexpr cuda_hip::KernelAttributes<hipFunction_attribute> kernel_attributes{
+      .threads_per_block = HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+      .registers = HIP_FUNC_ATTRIBUTE_NUM_REGS,
+      .local_memory = HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
+      .shared_memory = HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
   };
 
   // The runtime's own calls, and the same with our corrections: see corrections.hpp.
@@ -114,6 +122,10 @@ class Hip {
   static void check_can_create(std::int32_t device, plugpu_library library);
   static cuda_hip::Compiler open_compiler(const std::string& target);
   static std::string compiler_target(std::int32_t device);
+  static bool is_target(std::string_view text);
+  static void check_can_compile(const cuda_hip::Compiler& compiler, const std::string& target);
+  static std::int32_t rate_target(std::string_view target, std::string_view device_target);
+  static std::vector<std::string> list_kernels(Module module);
   static const char* built_in();
   static void make_ready(std::int32_t /*device*/, hipFunction_t /*kernel*/) {}
   static std::uint64_t parameter_size(hipFunction_t kernel, std::uint32_t index);

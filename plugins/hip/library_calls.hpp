@@ -4,6 +4,20 @@
 
 namespace plugpu::hip {
 
+inline constexpr auto hiprtc_spellings = std::to_array<cuda_hip::OptionSpelling>({
+    // Not -ffast-math, under which INFINITY and NAN are undefined.
+    {"--use_fast_math", {"-fgpu-flush-denormals-to-zero", "-fapprox-func"}},
+    {"--fmad=false", {"-ffp-contract=off"}},
+    {"--fmad=true"},
+    {"--ftz=true", {"-fgpu-flush-denormals-to-zero"}},
+    {"--ftz=false"},
+    {"-G", {"-g"}},
+    {"--device-debug", {"-g"}},
+    {"-lineinfo", {"-gline-tables-only"}},
+    {"--generate-line-info", {"-gline-tables-only"}},
+    {"--disable-warnings", {"-w"}},
+});
+
 inline constexpr cuda_hip::CompilerSpec hiprtc{
     .name = "hiprtc",
     .architecture_option = "--offload-arch=",
@@ -17,6 +31,12 @@ inline constexpr cuda_hip::CompilerSpec hiprtc{
     .log = "hiprtcGetProgramLog",
     .code_size = "hiprtcGetCodeSize",
     .code = "hiprtcGetCode",
+    .add_kernel = "hiprtcAddNameExpression",
+    .kernel_symbol = "hiprtcGetLoweredName",
+    .spellings = hiprtc_spellings,
+    // It has <hip/hip_fp16.h> built in, and ROCm 5 would define all of that again.
+    .standing_option = "-DHIP_INCLUDE_HIP_HIP_FP16_H=",
+    .compiles_from_files = true,
 };
 
 inline constexpr cuda_hip::LibrarySpecs libraries{{

@@ -46,6 +46,7 @@ hip_adapter_dep = declare_dependency(
     'paging.cpp',
     'rocblas_kernels.cpp',
     'start.cpp',
+    'targets.cpp',
     hip_source,
     dependencies: [cuda_hip_dep, hip_headers_dep],
     gnu_symbol_visibility: 'inlineshidden',

@@ -82,6 +82,9 @@ struct RuntimeCalls : cuda_hip::SymbolList {
   decltype(&hipModuleLoadData) module_load = required("hipModuleLoadData");
   decltype(&hipModuleUnload) module_unload = required("hipModuleUnload");
   decltype(&hipModuleGetFunction) module_kernel = required("hipModuleGetFunction");
+  decltype(&hipModuleGetGlobal) module_variable = required("hipModuleGetGlobal");
+  decltype(&hipModuleOccupancyMaxActiveBlocksPerMultiprocessor) occupancy =
+      required("hipModuleOccupancyMaxActiveBlocksPerMultiprocessor");
   decltype(&hipFuncGetAttribute) kernel_attribute = optional("hipFuncGetAttribute");
   decltype(&hipModuleLaunchKernel) launch = required("hipModuleLaunchKernel");
 

@@ -1,6 +1,10 @@
 // Finding the runtime and its libraries, and saying what is wrong when there is no device.
 
+#include <unistd.h>
+#include <plugpu/sdk/once.hpp>
+
 #include <array>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 
@@ -10,9 +14,10 @@
 namespace plugpu::hip {
 namespace {
 
-constinit std::optional<sdk::SharedLibrary> runtime_library;
-constinit int runtime_version = 0;
-constinit int driver_version = 0;
+// A compiler may be chosen before the runtime starts, or while it does.
+constinit sdk::Once<sdk::SharedLibrary> runtime_library;
+constinit std::atomic<int> runtime_version = 0;
+constinit std::atomic<int> driver_version = 0;
 
 std::string version_text() {
   return std::to_string(Release::of(runtime_version).major) + "." +
@@ -21,30 +26,47 @@ std::string version_text() {
 
 // ROCm's libraries lie together, and often where the dynamic linker does not look.
 std::string rocm_libraries() {
-  if (runtime_library) {
-    const std::string path = cuda_hip::real_path(*runtime_library);
+  if (const auto* library = runtime_library.find()) {
+    const std::string path = cuda_hip::real_path(*library);
     return path.substr(0, path.rfind('/'));
   }
   const char* root = secure_getenv("ROCM_PATH");
   return std::string(root != nullptr && *root == '/' ? root : "/opt/rocm") + "/lib";
 }
 
+const sdk::SharedLibrary& find_runtime() {
+  return runtime_library.get([] {
+    return cuda_hip::open_vendor_library(
+        {"libamdhip64.so", {7, 6, 5}, {rocm_libraries()}}, PLUGPU_NO_DRIVER,
+        "Install ROCm's HIP runtime, or set ROCM_PATH to where it is");
+  });
+}
+
+int ask_version(hipError_t (*call)(int*)) {
+  int version = 0;
+  return call != nullptr && call(&version) == hipSuccess ? version : 0;
+}
+
+// Debian's share /usr/include with the C library's, which would replace the compiler's own.
+std::vector<std::string> header_folders() {
+  std::string folder = rocm_libraries();
+  folder.replace(folder.rfind('/') + 1, std::string::npos, "include");
+  const bool is_rocms = access((folder + "/hip/hip_runtime.h").c_str(), F_OK) == 0 &&
+                        access((folder + "/stdlib.h").c_str(), F_OK) != 0;
+  return is_rocms ? std::vector{folder} : std::vector<std::string>();
+}
+
 RuntimeCalls open_runtime() {
-  runtime_library = cuda_hip::open_vendor_library(
-      {"libamdhip64.so", {7, 6, 5}, {rocm_libraries()}}, PLUGPU_NO_DRIVER,
-      "Install ROCm's HIP runtime, or set ROCM_PATH to where it is");
-  const RuntimeCalls calls(*runtime_library);
-  if (calls.runtime_version != nullptr && calls.driver_version != nullptr) {
-    static_cast<void>(calls.runtime_version(&runtime_version));
-    static_cast<void>(calls.driver_version(&driver_version));
-  }
+  const RuntimeCalls calls(find_runtime());
+  runtime_version = ask_version(calls.runtime_version);
+  driver_version = ask_version(calls.driver_version);
   const char* missing = calls.missing();
   if (calls.properties_of_rocm5 == nullptr && calls.properties_of_rocm6 == nullptr) {
     missing = "hipGetDeviceProperties";
   }
   if (missing != nullptr) {
     throw sdk::Error(PLUGPU_DRIVER_TOO_OLD,
-                     "the HIP runtime is too old: " + cuda_hip::real_path(*runtime_library) +
+                     "the HIP runtime is too old: " + cuda_hip::real_path(find_runtime()) +
                          " has no " + missing + ". Update to ROCm 5.2 or later");
   }
   return calls;
@@ -129,8 +151,8 @@ plugpu_backend_info Hip::versions() {
 }
 
 void Hip::examine(cuda_hip::Findings& findings) {
-  if (runtime_library) {
-    findings.library("HIP runtime", cuda_hip::real_path(*runtime_library), version_text());
+  if (const auto* library = runtime_library.find()) {
+    findings.library("HIP runtime", cuda_hip::real_path(*library), version_text());
   } else {
     findings.absent_library("HIP runtime", "none of libamdhip64.so.7, .6 and .5 loads");
   }
@@ -166,15 +188,23 @@ cuda_hip::LibrarySearch Hip::library_search(plugpu_library library) {
 
 // hiprtc began as a part of the runtime's library, and later moved to one of its own.
 cuda_hip::Compiler Hip::open_compiler(const std::string& /*target*/) {
-  if (!runtime_library) {
-    throw sdk::Error(PLUGPU_UNSUPPORTED, "there is no HIP runtime");
+  const sdk::SharedLibrary* library = nullptr;
+  if (sdk::guarded(nullptr, [&] { library = &find_runtime(); }) != PLUGPU_OK) {
+    throw sdk::Error(PLUGPU_UNSUPPORTED,
+                     "there is no HIP runtime. Install it, or set ROCM_PATH to where it is");
   }
-  if (runtime_library->find<void*>(hiprtc.compile) != nullptr) {
-    return {hiprtc, *runtime_library};
+  if (library->find<void*>(hiprtc.compile) != nullptr) {
+    return {hiprtc, *library, header_folders()};
   }
-  return {hiprtc, cuda_hip::open_vendor_library(
-                      {"libhiprtc.so", {Release::of(runtime_version).major}, {rocm_libraries()}},
-                      PLUGPU_UNSUPPORTED, "Install hiprtc, or add its folder to LD_LIBRARY_PATH")};
+  // Asking the runtime for its version would start the driver.
+  const int major = Release::of(runtime_version).major;
+  return {hiprtc,
+          cuda_hip::open_vendor_library({"libhiprtc.so",
+                                         major != 0 ? std::vector{major} : std::vector{7, 6, 5},
+                                         {rocm_libraries()}},
+                                        PLUGPU_UNSUPPORTED,
+                                        "Install hiprtc, or add its folder to LD_LIBRARY_PATH"),
+          header_folders()};
 }
 
 }  // namespace plugpu::hip

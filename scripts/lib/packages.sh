@@ -2,7 +2,8 @@
 # What each script needs from the distribution, and how it gets there.
 # shellcheck disable=SC2034  # The scripts that source this file use the lists.
 
-build_packages=(g++ meson ninja-build pkg-config libfmt-dev libcli11-dev nlohmann-json3-dev)
+build_packages=(g++ meson ninja-build pkg-config libfmt-dev libcli11-dev nlohmann-json3-dev
+  libxxhash-dev)
 hip_packages=(libamdhip64-dev)
 test_packages=(catch2)
 packaging_packages=(dpkg-dev git)
@@ -35,6 +36,7 @@ is_present() {
       ninja-build) has_command ninja ;;
       libfmt-dev) pkg-config --atleast-version=9 fmt 2>/dev/null ;;
       catch2) pkg-config --exists catch2 2>/dev/null ;;
+      libxxhash-dev) has_header xxhash.h ;;
       libcli11-dev) has_header CLI/CLI.hpp ;;
       nlohmann-json3-dev) has_header nlohmann/json.hpp ;;
       libamdhip64-dev) [[ -d ${ROCM_PATH:-/opt/rocm}/include/hip ]] ;;

@@ -1,6 +1,8 @@
 #include <plugpu/c/version.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cctype>
 #include <csignal>
 #include <cstdlib>
 #include <memory>
@@ -9,6 +11,7 @@
 #include "bench.hpp"
 #include "check/check.hpp"
 #include "check/isolation.hpp"
+#include "compile.hpp"
 #include "devices.hpp"
 #include "diagnosis.hpp"
 #include "exit_code.hpp"
@@ -26,6 +29,7 @@ constexpr const char* main_footer = R"(Examples:
   plugpu doctor                   Why is my GPU not there?
   plugpu check cuda               Does this backend behave as it must?
   plugpu bench gpu:0              How fast is it?
+  plugpu compile k.cu -t sm_90 -t gfx90a -t cpu -o k.plugpu
   plugpu check --help             The options of one command
 
 Exit codes:
@@ -56,6 +60,28 @@ Exits with 0 only if there was a device, and every case that applies passed.)";
 constexpr const char* bench_footer = R"(Examples:
   plugpu bench
   plugpu bench cuda:1 --size 1GiB --json)";
+
+constexpr const char* compile_footer = R"(Targets:
+  sm_90, compute_80    machine code or PTX for NVIDIA's GPUs; needs NVRTC
+  gfx90a               code for AMD's GPUs; needs hiprtc
+  cpu                  code for processors like this one; needs a C++ compiler
+  source               the source itself, for a device that nothing else fits
+
+Examples:
+  plugpu compile k.cu --target sm_90 --target gfx90a --target cpu -o k.plugpu
+  plugpu compile k.cu -t sm_80 -k 'scale<float, 4>' -o k.plugpu -- --use_fast_math
+  plugpu compile k.cu -t cpu --embed kernels -o kernels.h --depfile kernels.d)";
+
+CLI::Validator identifier_validator() {
+  return {[](const std::string& text) {
+            const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+            return !text.empty() && std::ranges::all_of(text, is_word) &&
+                           std::isdigit(static_cast<unsigned char>(text.front())) == 0
+                       ? std::string()
+                       : "'" + text + "' is not a name that C allows";
+          },
+          ""};
+}
 
 // CLI::Range would let NaN through.
 CLI::Validator seconds_validator() {
@@ -93,6 +119,7 @@ class CommandLine {
         ->callback([this] { run_doctor(format_); });
     add_check();
     add_bench();
+    add_compile();
     app_.footer(main_footer);
   }
 
@@ -110,7 +137,7 @@ class CommandLine {
     }
     if (app_.get_subcommands().empty()) {
       throw Stop(ExitCode::usage,
-                 "name a command: devices, doctor, check or bench\nTry 'plugpu --help'.");
+                 "name a command: devices, doctor, check, bench or compile\nTry 'plugpu --help'.");
     }
     return exit_code_;
   }
@@ -178,10 +205,51 @@ class CommandLine {
     bench->callback([this] { run_bench(bench_, format_); });
   }
 
-  CLI::App app_{"Lists, diagnoses, checks and measures the devices that plugpu finds.", "plugpu"};
+  void add_compile() {
+    CLI::App* compile = app_.add_subcommand("compile", "Build a bundle of kernels, with no GPU")
+                            ->group("Commands")
+                            ->footer(compile_footer);
+    compile->add_option("SOURCE", compile_.source, "A file of CUDA C++")->required()->type_name("");
+    compile->add_option("OPTION", compile_.compiler_options, "After --, for every compiler")
+        ->type_name("");
+    compile->add_option("-o,--output", compile_.output, "Write the bundle here")
+        ->required()
+        ->type_name("FILE");
+    const auto add_list = [compile](const char* flags, auto& list, const char* type,
+                                    const char* help) {
+      return compile->add_option(flags, list, help)->allow_extra_args(false)->type_name(type);
+    };
+    add_list("-t,--target", compile_.targets, "NAME", "Compile for this too")
+        ->delimiter(',')
+        ->required();
+    add_list("-k,--kernel", compile_.kernels, "NAME", "Instantiate this template");
+    add_list("-I", folders_, "FOLDER", "Look for included files here");
+    add_list("-D", macros_, "NAME[=VALUE]", "Define a macro");
+    compile
+        ->add_option("--embed", compile_.array_name, "Write a C header with an array of this name")
+        ->check(identifier_validator())
+        ->type_name("NAME");
+    compile->add_option("--depfile", compile_.depfile, "List the included files, for Make or Ninja")
+        ->type_name("FILE");
+    compile->callback([this] {
+      std::vector<std::string>& options = compile_.compiler_options;
+      if (!options.empty() && !options.front().starts_with('-')) {
+        throw CLI::ValidationError("a bundle has one source: let it #include " + options.front());
+      }
+      std::ranges::for_each(folders_, [&](const auto& it) { options.push_back("-I" + it); });
+      std::ranges::for_each(macros_, [&](const auto& it) { options.push_back("-D" + it); });
+      run_compile(compile_);
+    });
+  }
+
+  CLI::App app_{"Lists, diagnoses, checks and measures devices, and compiles kernels for them.",
+                "plugpu"};
   Format format_ = Format::text;
   CheckOptions check_;
   BenchOptions bench_;
+  CompileOptions compile_;
+  std::vector<std::string> folders_;
+  std::vector<std::string> macros_;
   ExitCode exit_code_ = ExitCode::success;
 };
 

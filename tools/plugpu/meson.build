@@ -19,6 +19,7 @@ plugpu_command = executable(
   'check/results.cpp',
   'check/signal_watch.cpp',
   'check/target.cpp',
+  'compile.cpp',
   'devices.cpp',
   'diagnosis.cpp',
   'json_output.cpp',
@@ -31,8 +32,11 @@ plugpu_command = executable(
   dependencies: [plugpu_dep, cli11_dep, fmt_dep, json_dep, threads_dep],
   # The cases register themselves, so nothing refers to them.
   link_whole: conformance_cases,
+  # `plugpu compile` needs the plugins, and may be a step of this very build.
+  link_depends: staged,
   override_options: tools_options,
   install: true,
   install_rpath: command_rpath,
 )
+meson.override_find_program('plugpu', plugpu_command)
 install_man('plugpu.1')

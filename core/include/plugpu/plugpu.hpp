@@ -25,6 +25,7 @@
 #include <plugpu/graph.hpp>
 #include <plugpu/guard.hpp>
 #include <plugpu/kernel.hpp>
+#include <plugpu/kernel_source.hpp>
 #include <plugpu/library.hpp>
 #include <plugpu/matrix_view.hpp>
 #include <plugpu/options.hpp>

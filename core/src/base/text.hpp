@@ -17,6 +17,11 @@ inline std::string_view or_empty(const char* text) noexcept {
   return text != nullptr ? text : "";
 }
 
+// Of an identifier or a number in C++.
+constexpr bool is_word_character(char c) noexcept {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+}
+
 std::string_view trimmed(std::string_view text) noexcept;
 
 // Trimmed, and in lower case.

@@ -98,6 +98,14 @@ const plugpu_device_info& device_info(const Device& device) {
   mend_text_field(info.uuid);
   mend_text_field(info.pci_address);
   mend_text_field(info.architecture);
+  mend_text_field(info.languages);
+  mend_text_field(info.binaries);
+  mend_text_field(info.target);
+  // ABI 1.0 knew one language, and had no way to say so.
+  if (device.backend->table.abi_minor == 0 && device.backend->ext.module.compile != nullptr) {
+    constexpr std::string_view cuda = "cuda";
+    cuda.copy(info.languages, cuda.size());
+  }
   return keep_first_answer(slot, info);
 }
 

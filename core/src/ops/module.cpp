@@ -1,20 +1,14 @@
 #include "ops/module.hpp"
 
-#include <mutex>
-
-#include "base/sized.hpp"
+#include "base/utf8.hpp"
 #include "diagnostics/attempt.hpp"
-#include "loader/registry.hpp"
+#include "ops/bundle.hpp"
+#include "ops/compile.hpp"
 #include "runtime/capture_exclusion.hpp"
 #include "runtime/deferred_release.hpp"
 
 namespace plugpu::core {
 namespace {
-
-// Guards `kernels_` of every module. Its rank lets the kernel table be used under it.
-struct KernelListLock : Lock {
-  KernelListLock() : Lock(Rank::arena) {}
-};
 
 // Only a wait for the whole device shows that a module's launches are over. A program that never
 // waits so must not collect destroyed modules for ever, and loading code makes the drivers wait for
@@ -25,23 +19,6 @@ void limit_modules_to_unload(Device& device) {
   if (state_of(device).modules_to_unload >= limit && wait_unless_captured(device)) {
     release_for_memory(device);
   }
-}
-
-std::optional<std::vector<std::uint64_t>> ask_parameter_sizes(const Device& device, void* kernel) {
-  constexpr std::uint32_t most_parameters = 1 << 15;
-  std::vector<std::uint64_t> sizes;
-  for (std::uint32_t index = 0; index < most_parameters; ++index) {
-    std::uint64_t size = 0;
-    if (!call_if_supported(device, "module_parameter_size",
-                           device.backend->ext.module.parameter_size, kernel, index, &size)) {
-      break;
-    }
-    if (size == 0) {
-      return sizes;
-    }
-    sizes.push_back(size);
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -74,9 +51,20 @@ Module::~Module() {
   });
 }
 
-void Module::load(std::span<const std::byte> image) {
+void Module::load(std::string_view bytes) {
+  if (is_bundle(bytes)) {
+    load_bundle(decode_bundle(bytes));
+  } else {
+    load_image(bytes);
+  }
+}
+
+void Module::load_image(std::string_view image) {
   static_assert(__STDCPP_DEFAULT_NEW_ALIGNMENT__ >= 16, "the ABI promises this alignment");
-  image_ = std::make_shared<std::vector<std::byte>>(image.size() + 1);
+  if (image.empty()) {
+    fail(PLUGPU_BAD_DATA, "the binary is empty");
+  }
+  image_ = std::make_shared<std::vector<char>>(image.size() + 1);
   std::copy(image.begin(), image.end(), image_->begin());
   void* native = nullptr;
   call_on(device, "module_load", module_entries(device).load,
@@ -85,67 +73,49 @@ void Module::load(std::span<const std::byte> image) {
   native_ = native;
 }
 
-void Module::compile(const char* source, std::span<const char* const> options) {
-  const auto entry = module_entries(device).compile;
-  if (entry == nullptr) {
-    fail(PLUGPU_UNSUPPORTED, "{} has no compiler. Load a binary instead.", device.id.c_str());
-  }
-  std::string compiler_log;
-  auto arguments = make_record<plugpu_compile_arguments>();
-  arguments.option_count = static_cast<std::uint32_t>(options.size());
-  arguments.options = options.data();
-  arguments.source = source;
-  arguments.name = "kernel.cu";
-  arguments.user = &compiler_log;
-  arguments.log = [](void* user, const char* text) {
-    attempt(PLUGPU_LOG_WARNING, "keeping a compiler's log",
-            [&] { *static_cast<std::string*>(user) += text != nullptr ? text : ""; });
-  };
-  void* native = nullptr;
-  try {
-    call_on(device, "module_compile", entry, &arguments, &native);
-  } catch (const Failure& failure) {
-    if (compiler_log.empty()) {
-      throw;
-    }
-    throw Failure(failure.status(), fmt::format("{}\n{}", failure.what(), compiler_log),
-                  failure.vendor_code());
-  }
-  check_made(device, "module_compile", native);
-  native_ = native;
-  if (!compiler_log.empty()) {
-    log(PLUGPU_LOG_INFO, "compiling for {}: {}", device.id.c_str(), compiler_log.c_str());
-  }
-}
-
-plugpu_kernel Module::kernel(const std::string& name) {
-  Lock& lock = immortal<KernelListLock>();
-  {
-    const std::lock_guard guard(lock);
-    if (const auto known = kernels_.find(name); known != kernels_.end()) {
-      return known->second;
+// A driver may refuse an image that fits the device, such as PTX from a newer toolkit.
+void Module::load_bundle(const BundleContents& bundle) {
+  std::string refusals;
+  for (const BundleImage* image : images_for(device, bundle)) {
+    try {
+      listed_ = image->symbols;
+      load_image(image->code);
+      return;
+    } catch (const Failure& failure) {
+      if (failure.status() != PLUGPU_BAD_DATA && failure.status() != PLUGPU_UNSUPPORTED) {
+        throw;
+      }
+      refusals += fmt::format("\nIts {} was refused: {}", printable(image->target), failure.what());
     }
   }
-  auto kernel = std::make_unique<Kernel>();
-  kernel->module = this;
-  kernel->limits = &device_info(device);
-  kernel->name = name;
-  call_on(device, "module_find_kernel", module_entries(device).find_kernel, native_, name.c_str(),
-          &kernel->native);
-  kernel->parameter_sizes = ask_parameter_sizes(device, kernel->native);
-
-  plugpu_kernel made = KernelTable::insert(std::move(kernel));
-  const std::lock_guard guard(lock);
-  const auto [entry, is_first] = kernels_.try_emplace(name, made);
-  if (!is_first) {
-    KernelTable::erase(made);
+  if (bundle.source && compiles_language(device, "cuda")) {
+    try {
+      log(PLUGPU_LOG_INFO, "compiling a bundle's source for {}{}", device.id, refusals);
+      compile_gathered({.source = *bundle.source, .files = {}, .why_incomplete = {}});
+      return;
+    } catch (const Failure& failure) {
+      if (failure.status() != PLUGPU_UNSUPPORTED) {
+        throw;
+      }
+      refusals += fmt::format("\nIts source cannot be compiled here: {}", failure.what());
+    }
   }
-  return entry->second;
+  fail(PLUGPU_BAD_DATA, "{}{}", describe_mismatch(device, bundle), refusals);
 }
 
-void Module::end_kernel_handles() {
-  for (const auto& [name, handle] : std::exchange(kernels_, {})) {
-    KernelTable::erase(handle);
+void Module::compile(const KernelSource& source) {
+  compile_gathered(gather(source));
+}
+
+void Module::compile_gathered(const Gathered& gathered) {
+  Compiled compiled = compile_for_device(device, gathered);
+  listed_ = std::move(compiled.symbols);
+  native_ = compiled.module;
+  if (native_ == nullptr) {
+    load_image(compiled.code);
+  }
+  if (!compiled.log.empty()) {
+    log(PLUGPU_LOG_INFO, "compiling for {}: {}", device.id.c_str(), compiled.log.c_str());
   }
 }
 

@@ -23,6 +23,12 @@ limited_host = executable(
 )
 
 suites += {
+  'name': 'vendor',
+  'sources': files('kernel_cache_test.cpp'),
+  'include': [core_include],
+}
+
+suites += {
   'name': 'loader',
   'sources': files('limits_test.cpp', 'settings_test.cpp', 'workers_test.cpp'),
   'depends': [limited_host],

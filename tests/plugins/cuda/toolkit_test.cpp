@@ -52,35 +52,17 @@ TEST_CASE("nvcc's fatbin passes only whole") {
   check_only_whole_passes(read_file(built("CUDA_FATBIN")));
 }
 
-TEST_CASE("NVRTC's code is cached by source, options and architecture") {
-  check_compiles_and_caches(real_nvrtc(), "sm_80", "sm_90");
+TEST_CASE("NVRTC's built-in code is cached by architecture") {
+  check_caches_built_in_code(real_nvrtc(), "sm_80", "sm_90");
 }
 
 TEST_CASE("NVRTC's errors come with its log") {
   check_reports_errors(real_nvrtc(), "sm_80");
 }
 
-TEST_CASE("a source that includes a file follows that file's changes") {
-  const cuda_hip::Compiler compiler = real_nvrtc();
-  const std::string header = scratch_folder() + "/factor.h";
-  const std::string source = " #  include \"" + header + "\"\n" + portable_source;
-  write_file(header, "#define FACTOR 2\n");
-  const Compiled first = compile_with(compiler, "sm_80", source);
-  write_file(header, "#define FACTOR 3\n");
-  const Compiled second = compile_with(compiler, "sm_80", source);
-  CHECK(first.status == PLUGPU_OK);
-  CHECK(second.status == PLUGPU_OK);
-  CHECK((first.code != second.code));
-}
-
-TEST_CASE("a source that asks whether a file exists follows that file") {
-  const cuda_hip::Compiler compiler = real_nvrtc();
-  const std::string header = scratch_folder() + "/optional.h";
-  const std::string source =
-      "#if __has_include(\"" + header + "\")\n#error it is there\n#endif\n" + portable_source;
-  CHECK(compile_with(compiler, "sm_80", source, {"-DFACTOR=2"}).log.empty());
-  write_file(header, "");
-  CHECK(contains(compile_with(compiler, "sm_80", source, {"-DFACTOR=2"}).log, "it is there"));
+TEST_CASE("the symbols of NVRTC's machine code and PTX are read") {
+  check_lists_symbols(real_nvrtc(), "sm_80");
+  check_lists_symbols(real_nvrtc(), "compute_80");
 }
 
 TEST_CASE("the real NVRTC leaves the program's signal handlers as they were") {

@@ -2,6 +2,9 @@
 
 #include <plugpu/sdk/host.hpp>
 
+#include <algorithm>
+
+#include "cuda_hip/image_symbols.hpp"
 #include "plugins/cuda_hip/whole_image.hpp"
 
 namespace plugpu::test {
@@ -34,32 +37,37 @@ Compiled compile_with(const cuda_hip::Compiler& compiler, const std::string& tar
   job.name = "test.cu";
   job.log = [](void* log, const char* text) { *static_cast<std::string*>(log) = text; };
   job.user = &result.log;
-  const int hits_before = cache_hits;
   result.status =
       static_cast<plugpu_status>(status_of([&] { result.code = compiler.compile(job, target); }));
-  result.from_cache = cache_hits != hits_before;
   return result;
 }
 
-void check_compiles_and_caches(const cuda_hip::Compiler& compiler, const std::string& target,
-                               const std::string& other_target) {
-  const Compiled first = compile_with(compiler, target, portable_source, {"-DFACTOR=2"});
-  INFO(first.log);
-  REQUIRE(first.status == PLUGPU_OK);
-  CHECK_FALSE(first.from_cache);
-  check_only_whole_passes(first.code);
+void check_caches_built_in_code(const cuda_hip::Compiler& compiler, const std::string& target,
+                                const std::string& other_target) {
+  const std::string source = std::string("#define FACTOR 2\n") + portable_source;
+  const std::string first = compiler.compile_built_in(source.c_str(), target);
+  check_only_whole_passes(first);
+  CHECK(cache_hits == 0);
+  CHECK((compiler.compile_built_in(source.c_str(), target) == first));
+  CHECK(cache_hits == 1);
+  CHECK((compiler.compile_built_in(source.c_str(), other_target) != first));
+  CHECK(cache_hits == 1);
+}
 
-  const Compiled again = compile_with(compiler, target, portable_source, {"-DFACTOR=2"});
-  CHECK(again.from_cache);
-  CHECK((again.code == first.code));
-
-  for (const Compiled& other :
-       {compile_with(compiler, target, portable_source, {"-DFACTOR=3"}),
-        compile_with(compiler, other_target, portable_source, {"-DFACTOR=2"})}) {
-    CHECK(other.status == PLUGPU_OK);
-    CHECK_FALSE(other.from_cache);
-    CHECK((other.code != first.code));
-  }
+void check_lists_symbols(const cuda_hip::Compiler& compiler, const std::string& target) {
+  const Compiled compiled = compile_with(compiler, target, R"(
+    __device__ int counter;
+    namespace n { __constant__ float table[4] = {1, 2, 3, 4}; }
+    __device__ __attribute__((noinline)) int next() { return counter++; }
+    template <class T> __global__ void k(T* x) { *x = next() + n::table[threadIdx.x]; }
+    template __global__ void k<float>(float*);
+    extern "C" __global__ void plain() {})");
+  INFO(compiled.log);
+  auto symbols = cuda_hip::read_symbols(compiled.code).value_or(cuda_hip::ImageSymbols{});
+  std::ranges::sort(symbols.kernels);
+  std::ranges::sort(symbols.variables);
+  CHECK(symbols.kernels == std::vector<std::string>{"_Z1kIfEvPT_", "plain"});
+  CHECK(symbols.variables == std::vector<std::string>{"_ZN1n5tableE", "counter"});
 }
 
 void check_reports_errors(const cuda_hip::Compiler& compiler, const std::string& target) {

@@ -23,15 +23,15 @@ struct Compiled {
   plugpu_status status = PLUGPU_OK;
   std::string code;
   std::string log;
-  bool from_cache = false;
 };
 
 Compiled compile_with(const cuda_hip::Compiler& compiler, const std::string& target,
                       const std::string& source, const std::vector<const char*>& options = {});
 
 // What either vendor's compiler must do, for two targets that it knows.
-void check_compiles_and_caches(const cuda_hip::Compiler& compiler, const std::string& target,
-                               const std::string& other_target);
+void check_caches_built_in_code(const cuda_hip::Compiler& compiler, const std::string& target,
+                                const std::string& other_target);
+void check_lists_symbols(const cuda_hip::Compiler& compiler, const std::string& target);
 void check_reports_errors(const cuda_hip::Compiler& compiler, const std::string& target);
 
 }  // namespace plugpu::test

@@ -14,6 +14,6 @@ suites += {
 suites += {'name': 'random', 'sources': files('launches_test.cpp')}
 suites += {
   'name': 'vendor',
-  'sources': files('compiling.cpp', 'image_check_test.cpp', 'kernel_cache_test.cpp'),
+  'sources': files('compiling.cpp', 'image_check_test.cpp'),
   'dependencies': [cuda_hip_dep],
 }

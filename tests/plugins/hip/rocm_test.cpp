@@ -32,8 +32,7 @@ Backend hip_without_gpu() {
 }
 
 void check_compiles_built_in_kernels(const std::string& target) {
-  const std::string code =
-      real_hiprtc().compile_self_contained(cuda_hip::built_in_job(hip::Hip::built_in()), target);
+  const std::string code = real_hiprtc().compile_built_in(hip::Hip::built_in(), target);
   CHECK(verdict_on(code) == PLUGPU_OK);
   CHECK(contains(code, "amdgcn-amd-amdhsa--" + target.substr(0, target.find(':'))));
   for (const std::string name : cuda_hip::kernels::names) {
@@ -78,8 +77,25 @@ TEST_CASE("hiprtc compiles every built-in kernel for gfx942") {
   check_compiles_built_in_kernels("gfx942:sramecc+:xnack-");
 }
 
-TEST_CASE("hiprtc's code is cached by source, options and architecture") {
-  check_compiles_and_caches(real_hiprtc(), "gfx90a", "gfx1030");
+TEST_CASE("hiprtc's built-in code is cached by architecture") {
+  check_caches_built_in_code(real_hiprtc(), "gfx90a", "gfx1030");
+}
+
+TEST_CASE("the symbols of hiprtc's code are read") {
+  check_lists_symbols(real_hiprtc(), "gfx90a");
+}
+
+TEST_CASE("AMD code fits its own processor, with features that agree, or a generic family") {
+  const auto rating = [](const char* target) {
+    return hip::Hip::rate_target(target, "gfx90a:sramecc+:xnack-");
+  };
+  CHECK(rating("gfx90a:sramecc+:xnack-") > rating("gfx90a:xnack-"));
+  CHECK(rating("gfx90a:xnack-") > rating("gfx90a"));
+  CHECK(rating("gfx90a") > rating("gfx9-generic"));
+  for (const char* other : {"gfx90a:xnack+", "gfx908", "gfx90", "gfx10-3-generic"}) {
+    CHECK(rating(other) == 0);
+  }
+  CHECK(hip::Hip::rate_target("gfx10-3-generic", "gfx1031") > 0);
 }
 
 TEST_CASE("hiprtc's errors come with its log") {

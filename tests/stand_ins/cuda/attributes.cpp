@@ -81,7 +81,9 @@ void device_attribute(Out<int> value, CUdevice_attribute attribute, int device) 
 
 void kernel_attribute(Out<int> value, CUfunction_attribute attribute, void* function) {
   require(machine().functions.has(function), Code::invalid_handle, "there is no such kernel");
-  value.set(attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? max_threads_per_block : 0);
+  value.set(attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK
+                ? machine().functions.at(function)->most_threads
+                : 0);
 }
 
 void kernel_set_attribute(void* function, CUfunction_attribute attribute, int value) {

@@ -135,6 +135,8 @@ const Procedure procedures[] = {
     SINCE(cuModuleLoadData, 2000, module_load),
     SINCE(cuModuleUnload, 2000, module_unload),
     SINCE(cuModuleGetFunction, 2000, module_function),
+    SINCE(cuModuleGetGlobal, 3020, module_variable),
+    SINCE(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050, function_occupancy),
     SINCE(cuFuncGetAttribute, 2020, kernel_attribute),
     SINCE(cuFuncSetAttribute, 9000, kernel_set_attribute),
     TYPED(cuFuncLoad, 12040, FunctionLoad, function_load),

@@ -64,7 +64,11 @@ int compile_program(void* program, int option_count, const char* const* options)
                            std::string(option.substr(architecture.size())));
     } else if (option == "-ffp-contract=off") {
       translated.emplace_back("--fmad=false");
-    } else if (!option.starts_with("-O")) {
+    } else if (option == "-fapprox-func") {
+      translated.emplace_back("--use_fast_math");
+    } else if (option == "-fgpu-flush-denormals-to-zero") {
+      translated.emplace_back("--ftz=true");
+    } else if (!option.starts_with("-O") && !option.starts_with("-g")) {
       translated.emplace_back(option);
     }
   }
@@ -103,6 +107,8 @@ STANDIN_EXPORT(hiprtcCreateProgram, &create_program);
 STANDIN_EXPORT(hiprtcCompileProgram, &compile_program);
 RENAMED(hiprtcVersion, call<nvrtc>, nvrtcVersion, int*, int*);
 RENAMED(hiprtcDestroyProgram, call<nvrtc>, nvrtcDestroyProgram, void**);
+RENAMED(hiprtcAddNameExpression, call<nvrtc>, nvrtcAddNameExpression, void*, const char*);
+RENAMED(hiprtcGetLoweredName, call<nvrtc>, nvrtcGetLoweredName, void*, const char*, const char**);
 RENAMED(hiprtcGetProgramLogSize, call<nvrtc>, nvrtcGetProgramLogSize, void*, size_t*);
 RENAMED(hiprtcGetProgramLog, call<nvrtc>, nvrtcGetProgramLog, void*, char*);
 RENAMED(hiprtcGetCodeSize, call<nvrtc>, nvrtcGetCUBINSize, void*, size_t*);

@@ -102,6 +102,21 @@ hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, con
              : result;
 }
 
+hipError_t hipModuleGetGlobal(hipDeviceptr_t* address, size_t* size, hipModule_t module,
+                              const char* name) {
+  return forward_on(device_of(module), &Calls::module_variable, address, size, module, name);
+}
+
+hipError_t hipFuncGetAttribute(int* value, hipFunction_attribute attribute,
+                               hipFunction_t function) {
+  return forward_on(thread_device(), &Calls::kernel_attribute, value, attribute, function);
+}
+
+hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, hipFunction_t function,
+                                                              int threads, size_t shared_memory) {
+  return forward_on(thread_device(), &Calls::occupancy, blocks, function, threads, shared_memory);
+}
+
 hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsigned grid_y,
                                  unsigned grid_z, unsigned block_x, unsigned block_y,
                                  unsigned block_z, unsigned shared_memory, hipStream_t stream,

@@ -181,8 +181,8 @@ void loaded_function(Out<void*> function, void* module, const char* name) {
 }
 
 void function_attribute(Out<int> value, hipFunction_attribute attribute, void* function) {
-  require(attribute == HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, Code::not_supported);
-  value.set(machine().functions.at(function)->most_threads);
+  const int most_threads = machine().functions.at(function)->most_threads;
+  value.set(attribute == HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? most_threads : 0);
 }
 
 // Types that the headers overload for C++, or that some of them lack.
@@ -275,6 +275,8 @@ OFFER(hipEventElapsedTime, event_elapsed);
 OFFER(hipModuleLoadData, module_load);
 OFFER(hipModuleUnload, module_unload);
 OFFER(hipModuleGetFunction, loaded_function);
+OFFER(hipModuleGetGlobal, module_variable);
+OFFER(hipModuleOccupancyMaxActiveBlocksPerMultiprocessor, function_occupancy);
 OFFER(hipFuncGetAttribute, function_attribute);
 OFFER(hipModuleLaunchKernel, launch_kernel);
 

@@ -55,6 +55,21 @@ void program_destroy(void** program) {
   *program = nullptr;
 }
 
+void program_add_kernel(void* program, const char* name) {
+  Program& found = *machine().programs.at(program);
+  require(found.code.empty(), Code::invalid_value, "a name is added after the compilation");
+  found.kernels.emplace(name);
+}
+
+// Nothing is mangled here.
+void program_kernel_symbol(void* program, const char* name, const char** symbol) {
+  const Program& found = *machine().programs.at(program);
+  const auto kernel = found.kernels.find(name);
+  require(!found.code.empty() && kernel != found.kernels.end(), Code::invalid_value,
+          "the name was not added before a compilation");
+  *symbol = kernel->c_str();
+}
+
 void program_compile(void* program, int option_count, const char* const* options) {
   Program& found = *machine().programs.at(program);
   require(std::any_of(options, options + option_count,

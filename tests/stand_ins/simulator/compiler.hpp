@@ -19,6 +19,8 @@ void compiler_version(int* major, int* minor);
 void program_create(void** program, const char* source, const char* name, int header_count,
                     const char* const* headers, const char* const* header_names);
 void program_destroy(void** program);
+void program_add_kernel(void* program, const char* name);
+void program_kernel_symbol(void* program, const char* name, const char** symbol);
 void program_compile(void* program, int option_count, const char* const* options);
 void program_log_size(void* program, std::size_t* size);
 void program_log(void* program, char* log);
@@ -34,6 +36,10 @@ void program_code(void* program, char* code);
                            standin::program_create);                                              \
   STANDIN_OFFER_HEADERLESS(standin::CompilerPolicy, prefix##DestroyProgram,                       \
                            standin::program_destroy);                                             \
+  STANDIN_OFFER_HEADERLESS(standin::CompilerPolicy, prefix##AddNameExpression,                    \
+                           standin::program_add_kernel);                                          \
+  STANDIN_OFFER_HEADERLESS(standin::CompilerPolicy, prefix##GetLoweredName,                       \
+                           standin::program_kernel_symbol);                                       \
   STANDIN_OFFER_HEADERLESS(standin::CompilerPolicy, prefix##CompileProgram,                       \
                            standin::program_compile);                                             \
   STANDIN_OFFER_HEADERLESS(standin::CompilerPolicy, prefix##GetProgramLogSize,                    \

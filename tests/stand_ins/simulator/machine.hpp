@@ -154,6 +154,7 @@ struct Program {
   std::string source;
   std::string log = {};
   std::string code = {};
+  std::set<std::string> kernels = {};
 };
 
 struct Injection {

@@ -110,6 +110,21 @@ void module_function(Out<void*> function, void* module, const char* name) {
   function.set(handle);
 }
 
+// Simulated code has none.
+void module_variable(Out<void*> /*address*/, Out<std::size_t> /*size*/, void* module,
+                     const char* /*name*/) {
+  require_current(*machine().modules.at(module)->context);
+  throw Refusal{Code::not_found};
+}
+
+void function_occupancy(Out<int> blocks, void* function, int threads, std::size_t shared_memory) {
+  require_current(*machine().functions.at(function)->module->context);
+  require(threads > 0, Code::invalid_value);
+  blocks.set(static_cast<int>(
+      std::min<std::size_t>(max_threads_per_block / threads,
+                            max_shared_memory / std::max<std::size_t>(shared_memory, 1))));
+}
+
 void function_load(void* function) {
   const std::shared_ptr<Function> found = machine().functions.at(function);
   if (!std::exchange(found->loaded, true)) {

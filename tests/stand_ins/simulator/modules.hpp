@@ -13,6 +13,8 @@ inline constexpr char compiled_mark[] =
 void module_load(Out<void*> module, const void* image);
 void module_unload(void* module);
 void module_function(Out<void*> function, void* module, const char* name);
+void module_variable(Out<void*> address, Out<std::size_t> size, void* module, const char* name);
+void function_occupancy(Out<int> blocks, void* function, int threads, std::size_t shared_memory);
 void function_load(void* function);
 void function_parameter(void* function, std::size_t index, Out<std::size_t> offset,
                         Out<std::size_t> size);

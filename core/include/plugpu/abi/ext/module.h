@@ -21,7 +21,7 @@ typedef struct plugpu_compile_arguments {
   const char* const* kernels;   /* Kernels to instantiate, by C++ name: "scale<float, 4>". */
   uint32_t header_count;
   uint32_t kernel_count;
-  /* Takes the symbol of `kernels[index]`, for each of them, before the call returns. */
+  /* Takes the symbol of `kernels[index]`, where that is known, before the call returns. */
   void (*symbol)(void* user, uint32_t index, const char* symbol);
   /* Takes the image, once, before the call returns. Only for the compiler extension. */
   void (*code)(void* user, const void* image, uint64_t size);

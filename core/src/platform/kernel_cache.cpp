@@ -1,4 +1,4 @@
-#include "cuda_hip/kernel_cache.hpp"
+#include "platform/kernel_cache.hpp"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -15,7 +15,7 @@
 #include <tuple>
 #include <vector>
 
-namespace plugpu::cuda_hip {
+namespace plugpu::core {
 namespace {
 
 // An entry is this header, the key and the code.
@@ -116,10 +116,10 @@ bool is_root_in_users_folder(std::string path) {
 
 std::string KernelCache::folder_for(std::optional<std::string_view> setting) {
   if (setting) {
-    constexpr std::string_view blanks = " \t\r\n";
+    constexpr std::string_view spaces = " \t\r\n";
     std::string folder(*setting);
-    folder.erase(0, folder.find_first_not_of(blanks));
-    folder.erase(folder.find_last_not_of(blanks) + 1);
+    folder.erase(0, folder.find_first_not_of(spaces));
+    folder.erase(folder.find_last_not_of(spaces) + 1);
     return folder.starts_with('/') ? folder : "";
   }
   if (const std::string caches = absolute_variable("XDG_CACHE_HOME"); !caches.empty()) {
@@ -260,4 +260,4 @@ void KernelCache::evict() const {
   }
 }
 
-}  // namespace plugpu::cuda_hip
+}  // namespace plugpu::core

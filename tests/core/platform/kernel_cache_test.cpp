@@ -1,4 +1,4 @@
-#include "cuda_hip/kernel_cache.hpp"
+#include "platform/kernel_cache.hpp"
 
 #include <fcntl.h>
 #include <glob.h>
@@ -18,7 +18,7 @@
 namespace plugpu::test {
 namespace {
 
-using cuda_hip::KernelCache;
+using core::KernelCache;
 
 std::string cache_folder() {
   return scratch_folder() + "/made/on demand";

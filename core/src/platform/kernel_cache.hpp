@@ -5,8 +5,10 @@
 #include <string>
 #include <string_view>
 
-namespace plugpu::cuda_hip {
+namespace plugpu::core {
 
+// The HIP plugin shares this file, for its built-in kernels.
+//
 // Compiled kernels on disk, shared by the processes of one user. Trouble with the disk is never
 // an error: the entry is then not found, or not stored.
 class KernelCache {
@@ -43,4 +45,4 @@ class KernelCache {
 // the user out.
 bool is_root_in_users_folder(std::string path);
 
-}  // namespace plugpu::cuda_hip
+}  // namespace plugpu::core

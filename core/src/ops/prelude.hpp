@@ -1,0 +1,13 @@
+#pragma once
+
+#include <plugpu/abi/types.h>
+
+#include <span>
+
+namespace plugpu::core {
+
+// <plugpu/kernel.cuh> and all that it includes. They are compiled in, so that a program needs no
+// headers on disk.
+std::span<const plugpu_header> prelude_headers() noexcept;
+
+}  // namespace plugpu::core
