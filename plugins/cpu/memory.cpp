@@ -15,7 +15,6 @@ namespace plugpu::cpu {
 namespace {
 
 constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20;
-constexpr std::uint64_t least_alignment = 256;
 constexpr std::uint64_t huge_page = 2 * mebibyte;
 
 // Asking the core reads several files, which is too slow to do for each small block.
@@ -68,11 +67,10 @@ void count_released(std::uint64_t size) noexcept {
 }
 
 // From malloc and not mmap, so that sanitizers know the bounds of a block.
-void* allocate_memory(std::uint64_t size) {
+void* allocate_memory(std::uint64_t size, std::uint64_t alignment) {
   check_room(size);
   void* memory = nullptr;
-  const int failure =
-      posix_memalign(&memory, size >= huge_page ? huge_page : least_alignment, size);
+  const int failure = posix_memalign(&memory, size >= huge_page ? huge_page : alignment, size);
   if (failure != 0) {
     throw sdk::Error(PLUGPU_OUT_OF_MEMORY, "the system refused the memory", failure);
   }

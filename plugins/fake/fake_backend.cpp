@@ -14,6 +14,7 @@
 
 #include "event.hpp"
 #include "memory.hpp"
+#include "portable.hpp"
 #include "settings.hpp"
 #include "shared_memory.hpp"
 #include "streams.hpp"
@@ -62,6 +63,13 @@ void check_feature(const std::string& feature) {
 }  // namespace
 
 FakeBackend::FakeBackend() {
+  // A bad value is reported by start().
+  sdk::guarded(nullptr, [this] { is_portable_ = portable_setting.read() != 0; });
+  if (is_portable_) {
+    disabled_ = {"counter", "pinning", "sharing", "virtual_memory"};
+  } else {
+    disabled_ = {"host_memory"};
+  }
   for (std::string_view rest = sdk::setting("fake_disable").value_or(""); !rest.empty();) {
     const std::string_view item = rest.substr(0, rest.find(','));
     rest.remove_prefix(std::min(item.size() + 1, rest.size()));
@@ -92,6 +100,7 @@ FakeBackend::Index FakeBackend::start() {
                                      .least = 1,
                                      .most = std::uint64_t{1} << 50};
   std::for_each(disabled_.begin(), disabled_.end(), check_feature);
+  static_cast<void>(portable_setting.read());
   capacity_ = bytes.read();
   const auto found = static_cast<Index>(devices.read());
   set_device_count(found);
@@ -146,6 +155,10 @@ plugpu_device_info FakeBackend::device_info(Index device) const {
                           .pci_vendor = 0,
                           .max_allocation = 0,
                           .alignment = 0};
+  if (is_portable_) {
+    info.max_allocation = capacity_ / portable_allocations_to_fill;
+    info.alignment = portable_alignment;
+  }
   const auto number = static_cast<unsigned>(device);
   std::snprintf(info.uuid, sizeof(info.uuid), "GPU-fa4e0000-0000-0000-0000-%012x", number);
   std::snprintf(info.pci_address, sizeof(info.pci_address), "fa%02x:%02x:00.0", number / pci_buses,
@@ -157,7 +170,7 @@ plugpu_memory_info FakeBackend::memory_info(Index device, std::uint32_t /*query_
   auto info = sdk::make_record<plugpu_memory_info>();
   const std::lock_guard lock(memory_mutex_);
   info.total = capacity_;
-  info.free = capacity_ - memories_[device].used;
+  info.free = is_portable_ ? PLUGPU_UNKNOWN_SIZE : capacity_ - memories_[device].used;
   return info;
 }
 
@@ -172,7 +185,11 @@ void* FakeBackend::allocate(Index device, std::uint64_t size) {
   Memory& memory = memories_[device];
   const std::lock_guard lock(memory_mutex_);
   check_room(memory, size);
-  void* block = cpu::allocate_memory(size);
+  if (is_portable_ && size > capacity_ / portable_allocations_to_fill) {
+    throw sdk::Error(PLUGPU_INVALID_ARGUMENT, "the size is over the device's max_allocation");
+  }
+  void* block =
+      cpu::allocate_memory(size, is_portable_ ? portable_alignment : cpu::least_alignment);
   memory.blocks.emplace(block, size);
   memory.used += size;
   return block;
@@ -376,6 +393,9 @@ void FakeBackend::library_gemm_f32(Index device, NativeStream stream, void* hand
 }
 
 std::int32_t FakeBackend::interop_check_stream(Index device, NativeStream* stream) {
+  if (is_portable_ && (*stream = other_spelling(*stream)) == nullptr) {
+    return 0;
+  }
   const std::lock_guard lock(streams_mutex_);
   const auto found = live_streams_.find(*stream);
   if (found == live_streams_.end()) {

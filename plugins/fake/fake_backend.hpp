@@ -50,6 +50,9 @@ class FakeBackend : private cpu::Backend, public Script {
   // Whether the "fake_disable" setting leaves a feature on.
   [[nodiscard]] bool has(std::string_view feature) const noexcept;
 
+  // Whether the "fake_portable" setting makes it act as OpenCL or Vulkan does.
+  [[nodiscard]] bool is_portable() const noexcept { return is_portable_; }
+
   Index start();
   static plugpu_backend_info backend_info() noexcept;
   [[nodiscard]] plugpu_device_info device_info(Index device) const;
@@ -109,6 +112,17 @@ class FakeBackend : private cpu::Backend, public Script {
   void* sharing_attach(Index device, std::int32_t descriptor, std::uint64_t size);
   void sharing_detach(Index device, void* memory, std::uint64_t size);
 
+  // Offered only if it is portable, and defined in portable.cpp.
+  static void* host_memory_allocate(Index device, std::uint64_t size);
+  static void host_memory_deallocate(Index device, void* memory, std::uint64_t size) noexcept;
+  static void* interop_expose_stream(Index device, NativeStream stream) noexcept;
+  static void interop_release_stream(Index /*device*/, NativeStream /*stream*/) noexcept {}
+  static void* interop_expose_event(Index device, NativeEvent event) noexcept;
+  void interop_expose_memory(Index device, const void* memory, void** handle,
+                             std::uint64_t* offset);
+  void* interop_adopt_memory(Index device, void* handle, std::uint64_t size);
+  static void interop_release_memory(Index /*device*/, void* /*memory*/) noexcept {}
+
  private:
   struct Memory {
     std::map<void*, std::uint64_t> blocks;
@@ -119,6 +133,7 @@ class FakeBackend : private cpu::Backend, public Script {
   void check_room(const Memory& memory, std::uint64_t size) const;
 
   std::vector<std::string> disabled_;
+  bool is_portable_ = false;
   std::uint64_t capacity_ = 0;
   std::mutex memory_mutex_;
   std::vector<Memory> memories_;

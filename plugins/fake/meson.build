@@ -5,6 +5,7 @@ fake_plugin = shared_module(
   'fake_device.cpp',
   'page_table.cpp',
   'plugin.cpp',
+  'portable.cpp',
   'script.cpp',
   dependencies: host_backend_dep,
   install: true,

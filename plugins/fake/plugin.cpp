@@ -3,8 +3,10 @@
 
 #include <map>
 #include <string_view>
+#include <type_traits>
 
 #include "fake_backend.hpp"
+#include "portable.hpp"
 #include "watch.hpp"
 
 namespace plugpu::fake {
@@ -58,10 +60,26 @@ class FakePlugin : public FakeBackend {
     if (const void* standard = sdk::standard_extension<FakePlugin>(extension_name)) {
       table = *static_cast<const Table*>(standard);
       watch_entries(*this, table);
+      if constexpr (std::is_same_v<Table, plugpu_ext_interop>) {
+        adapt_interop(table);
+      }
       if (has(feature)) {
         extensions_.emplace(extension_name, &table);
       }
     }
+  }
+
+  void adapt_interop(plugpu_ext_interop& table) const noexcept {
+    if (is_portable()) {
+      table.dlpack_device_type = portable_dlpack_type;
+      return;
+    }
+    table.expose_stream = nullptr;
+    table.release_stream = nullptr;
+    table.expose_event = nullptr;
+    table.expose_memory = nullptr;
+    table.adopt_memory = nullptr;
+    table.release_memory = nullptr;
   }
 
   plugpu_ext_fake control_ = sdk::make_record<plugpu_ext_fake>();
@@ -71,6 +89,9 @@ class FakePlugin : public FakeBackend {
 plugpu_plugin watched_table(plugpu_plugin table) {
   auto& plugin = *static_cast<FakePlugin*>(static_cast<void*>(table.instance));
   watch_entries(plugin, table);
+  if (plugin.is_portable()) {
+    table.flags ^= PLUGPU_PLUGIN_ACCELERATOR | PLUGPU_PLUGIN_PORTABLE;
+  }
   if (!plugin.has("exchange_device")) {
     table.exchange_device = nullptr;
     table.restore_device = nullptr;

@@ -21,10 +21,10 @@ using sdk::detail::Takes;
 // Whether a lost device refuses the entry at once. What gives resources back or only describes the
 // device still works, and a wait reports the loss itself, once the stream has stopped.
 constexpr bool is_refused_if_lost(std::string_view entry) noexcept {
-  return !(entry.ends_with("destroy") || entry.ends_with("synchronize") || entry == "deallocate" ||
-           entry.ends_with("release") || entry.ends_with("unmap") || entry == "sharing_detach" ||
-           entry == "pinning_unpin" || entry == "device_info" || entry == "set_device" ||
-           entry == "exchange_device");
+  return !(entry.ends_with("destroy") || entry.ends_with("synchronize") ||
+           entry.ends_with("deallocate") || entry.find("release") != std::string_view::npos ||
+           entry.ends_with("unmap") || entry == "sharing_detach" || entry == "pinning_unpin" ||
+           entry == "device_info" || entry == "set_device" || entry == "exchange_device");
 }
 
 template <auto Field, Takes Leading>

@@ -24,6 +24,12 @@ inline testing::Fake start_fake(const std::string& disabled = "") {
   return {};
 }
 
+// The same, acting as OpenCL does.
+inline testing::Fake start_portable_fake(const std::string& disabled = "") {
+  set_env("PLUGPU_FAKE_PORTABLE", "1");
+  return start_fake(disabled);
+}
+
 // For cases that allocate gigabytes and touch none: Meson has malloc fill all that it gives.
 inline Device untouched_cpu_device() {
   mallopt(M_PERTURB, 0);  // NOLINT(concurrency-mt-unsafe)

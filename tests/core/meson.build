@@ -9,6 +9,7 @@ subdir('ops')
 subdir('interop')
 subdir('api')
 
+suites += {'name': 'core', 'sources': files('portable_backend_test.cpp')}
 suites += {'name': 'core', 'depends': [fake_plugin], 'env': {'FAKE_FOLDER': fake_plugin_folder}}
 suites += {
   'name': 'gpu',

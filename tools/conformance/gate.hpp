@@ -28,6 +28,7 @@ class Gate {
   // For a case that means nothing unless the stream is really held: skips it otherwise.
   void require_hold() const;
 
+  [[nodiscard]] bool is_closed() const;
   void open();
 
   // Opens a moment from now: long enough for the next call to go wrong, if it does not wait.
@@ -45,8 +46,6 @@ class Gate {
 
  private:
   struct State;
-
-  [[nodiscard]] bool is_closed() const;
 
   std::shared_ptr<State> state_;
 };

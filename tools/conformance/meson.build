@@ -15,6 +15,7 @@ conformance_sources = files(
   'cases/mapping.cpp',
   'cases/options.cpp',
   'cases/peers.cpp',
+  'cases/pinning.cpp',
   'cases/random.cpp',
   'cases/reductions.cpp',
   'cases/streams.cpp',

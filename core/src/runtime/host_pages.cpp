@@ -140,7 +140,8 @@ HostPages::Pin::State HostPages::ask_to_pin(Device& device) {
     // Two backends can rest on one driver, which then keeps a single record for both.
     const std::lock_guard guard(immortal<PinLock>());
     const auto is_pinned = [](const Pin& pin) { return pin.state == Pin::State::pinned; };
-    if (failure.status() == PLUGPU_INVALID_STATE && std::ranges::any_of(pins_, is_pinned)) {
+    if (failure.status() == PLUGPU_INVALID_STATE &&
+        (origin_ == Origin::plugin || std::ranges::any_of(pins_, is_pinned))) {
       return Pin::State::unneeded;
     }
     throw;

@@ -7,6 +7,7 @@
 
 #include "base/failure.hpp"
 #include "diagnostics/log.hpp"
+#include "loader/registry.hpp"
 #include "runtime/device_state.hpp"
 
 namespace plugpu::core {
@@ -80,7 +81,10 @@ void set_option(Device& device, std::string_view name, const OptionValue& value)
   const std::size_t index = find_option(name, value);
   const OptionValue checked = option_rules.at(index).checked(value);
   DeviceOptions& options = made_once(state_of(device).options);
-  if (!device.backend->has(PLUGPU_PLUGIN_ACCELERATOR)) {
+  const bool is_gpu = device.backend->has(PLUGPU_PLUGIN_PORTABLE)
+                          ? device_info(device).kind == PLUGPU_DEVICE_KIND_GPU
+                          : device.backend->has(PLUGPU_PLUGIN_ACCELERATOR);
+  if (!is_gpu) {
     const std::lock_guard guard(options.lock);
     options.values.at(index) = checked;
   } else if (!options.ignoring_logged.at(index).exchange(true)) {

@@ -3,7 +3,11 @@
 // gives every kind of plugin that the loader must cope with. It has devices, but does no work.
 //
 // Its settings are <name>_devices, <name>_status (of `start`) and <name>_calls (a backend that
-// `start` asks for). It logs "<name> entry" and "<name> start", and appends the number of each
+// `start` asks for). <name>_alignment and <name>_no_uuid bend its devices' facts. <name>_cards
+// has two characters for each device: the first letter of the backend whose card it is, which is
+// also its maker, or - for a CPU; and its index there.
+//
+// It logs "<name> entry" and "<name> start", and appends the number of each
 // process that opens it to <its file>.opened.
 
 #include <dlfcn.h>
@@ -133,14 +137,26 @@ plugpu_status backend_info(plugpu_instance* /*instance*/, plugpu_backend_info* i
   info->driver_major = 13;
   info->runtime_major = 12;
   info->runtime_minor = 4;
+  info->pci_vendor = static_cast<unsigned char>(name.front());
   return PLUGPU_OK;
 }
 
 plugpu_status device_info(plugpu_instance* /*instance*/, std::int32_t device,
                           plugpu_device_info* info, plugpu_error* /*error*/) {
-  const unsigned letter = static_cast<unsigned char>(name.front());
+  unsigned letter = static_cast<unsigned char>(name.front());
+  if (const char* cards = own_setting("_cards")) {
+    const std::string card(cards, 2 * static_cast<std::size_t>(device), 2);
+    letter = static_cast<unsigned char>(card.front());
+    device = card.back() - '0';
+    info->kind = letter == '-' ? PLUGPU_DEVICE_KIND_CPU : PLUGPU_DEVICE_KIND_GPU;
+    info->pci_vendor = letter;
+  }
   std::snprintf(info->uuid, sizeof info->uuid, "GPU-%08x-abcd-%04x", letter, device);
   std::snprintf(info->pci_address, sizeof info->pci_address, "0000:%02x:%02x.0", letter, device);
+  if (own_setting("_no_uuid") != nullptr) {
+    info->uuid[0] = '\0';
+  }
+  info->alignment = own_number("_alignment", 0);
   if (has_quirk("wrong_answers")) {
     std::memset(info->name, 'x', sizeof info->name);
     std::memcpy(info->name, hostile_text, std::strlen(hostile_text));
@@ -155,6 +171,11 @@ plugpu_status memory_info(plugpu_instance* /*instance*/, std::int32_t device,
                           plugpu_error* /*error*/) {
   info->total = 1000;
   info->free = has_quirk("wrong_answers") ? 5000 : (device == 1 ? name.front() : 1);
+  if (has_quirk("portable")) {
+    info->total += device;
+    info->free = PLUGPU_UNKNOWN_SIZE;
+    return PLUGPU_OK;
+  }
   return device == 2 ? PLUGPU_DEVICE_LOST : PLUGPU_OK;
 }
 
@@ -231,6 +252,8 @@ void bend_table(plugpu_plugin& t) {
     t.struct_size = sizeof longer;
     t.abi_minor = PLUGPU_ABI_MINOR + 9;
     longer.later.fill(1);
+  } else if (has_quirk("portable")) {
+    t.flags = PLUGPU_PLUGIN_PORTABLE;
   } else if (has_quirk("null_entry")) {
     t.stream_wait = nullptr;
   } else if (has_quirk("half_pair")) {

@@ -17,6 +17,14 @@ void install_mixed_machine() {
   }
 }
 
+// The portable backend "any", which is listed before all others. See quirky_plugin.cpp for `cards`.
+void install_portable(const std::string& cards, const std::string& other_backends) {
+  install_plugin("any-portable");
+  set_env("PLUGPU_ANY_CARDS", cards);
+  set_env("PLUGPU_ANY_DEVICES", std::to_string(cards.size() / 2));
+  set_env("PLUGPU_BACKENDS", "any,cpu," + other_backends);
+}
+
 std::string default_device() {
   plugpu_device device = nullptr;
   return outcome(plugpu_device_default(&device), device);
@@ -168,6 +176,86 @@ TEST_CASE("the innermost launcher's local rank chooses the device, also under a 
   set_env("LOCAL_RANK", "first");
   CHECK(plugpu_local_rank(&rank) == PLUGPU_INVALID_ARGUMENT);
   CHECK_SAYS(last_message(), "LOCAL_RANK is \"first\"");
+}
+
+TEST_CASE("a portable backend moves no program, and is not started, where a GPU has its own") {
+  install_mixed_machine();
+  const std::string uuid = "GPU-00000062-abcd-0001";
+  install_portable("-0b1z0b0", "bolt,hip");
+  LogCatcher log;
+  set_env("LOCAL_RANK", "4");
+  const auto check_choices = [&] {
+    CHECK(default_device() == "bolt:0");
+    CHECK(parsed("gpu:3") == "hip:1");
+    CHECK(parsed(uuid) == "bolt:1");
+    CHECK(parsed("0000:62:00.0") == "bolt:0");
+    CHECK(chosen_by(plugpu_device_for_local_rank, nullptr) == "bolt:0");
+    CHECK(chosen_by(plugpu_device_with_most_free_memory, nullptr) == "hip:1");
+  };
+  check_choices();
+  CHECK(log.count("any start") == 0);
+
+  CHECK(listed_devices(plugpu_gpu_list) == "bolt:0 bolt:1 hip:0 hip:1 any:2");
+  CHECK(log.count("any start") == 1);
+  CHECK(parsed("gpu:4") == "any:2");
+  CHECK(parsed("any:1") == "any:1");
+  check_choices();
+}
+
+TEST_CASE("with only a portable backend its cards count once each, and its CPUs not at all") {
+  install_mixed_machine();
+  install_portable("-0y0z0y0", "");
+  CHECK(default_device() == "any:1");
+  CHECK(listed_devices(plugpu_gpu_list) == "any:1 any:2");
+  set_env("LOCAL_RANK", "3");
+  CHECK(chosen_by(plugpu_device_for_local_rank, nullptr) == "any:2");
+  // None can tell what is free, and a later one is larger.
+  CHECK(chosen_by(plugpu_device_with_most_free_memory, nullptr) == "any:2");
+}
+
+TEST_CASE("two portable backends count a card once, by its PCI address if one gives no UUID") {
+  install_portable("y0", "vast");
+  install_plugin("vast-portable");
+  set_env("PLUGPU_VAST_CARDS", "y0y1");
+  set_env("PLUGPU_VAST_NO_UUID", "1");
+  CHECK(listed_devices(plugpu_gpu_list) == "any:0 vast:1");
+}
+
+TEST_CASE("a CPU that a portable backend reaches is never a GPU") {
+  install_portable("-0-1", "");
+  CHECK(listed_devices(plugpu_device_list) == "any:0 any:1 cpu:0");
+  CHECK(listed_devices(plugpu_gpu_list).empty());
+  CHECK(default_device() == "cpu:0");
+  CHECK_SAYS(parsed("gpu"), "no_device");
+  CHECK_SAYS(chosen_by(plugpu_device_for_local_rank, nullptr), "no_device");
+}
+
+TEST_CASE("a card that its maker's backend hides does not come back through a portable one") {
+  install_plugin("bolt");
+  install_portable("b0b1", "bolt");
+  set_env("PLUGPU_BOLT_STATUS", std::to_string(PLUGPU_NO_DEVICE));
+  CHECK(default_device() == "cpu:0");
+  CHECK(listed_devices(plugpu_gpu_list).empty());
+  CHECK(parsed("any:1") == "any:1");
+}
+
+TEST_CASE("a card whose maker's driver is missing counts through a portable backend") {
+  install_plugin("bolt");
+  install_portable("b0b1", "bolt");
+  set_env("PLUGPU_BOLT_STATUS", std::to_string(PLUGPU_NO_DRIVER));
+  CHECK(default_device() == "any:0");
+  CHECK(listed_devices(plugpu_gpu_list) == "any:0 any:1");
+}
+
+TEST_CASE("an alignment that is no power of two is the plugin's error, and shifts no number") {
+  install_mixed_machine();
+  set_env("PLUGPU_BOLT_ALIGNMENT", "384");
+  plugpu_device device = nullptr;
+  REQUIRE(plugpu_device_parse("gpu:1", &device) == PLUGPU_OK);
+  plugpu_device_info info{};
+  info.struct_size = sizeof info;
+  CHECK(plugpu_device_get_info(device, &info) == PLUGPU_VENDOR_ERROR);
+  CHECK_SAYS(last_message(), "bolt:1 the alignment 384");
 }
 
 TEST_CASE("a backend that the allow list leaves out is never opened") {

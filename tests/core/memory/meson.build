@@ -5,6 +5,7 @@ suites += {
     'allocator_test.cpp',
     'cache_size_test.cpp',
     'growable_test.cpp',
+    'pinned_range_test.cpp',
     'shared_memory_test.cpp',
   ),
 }

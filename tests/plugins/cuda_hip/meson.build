@@ -7,6 +7,7 @@ suites += {
     'fault_sweep_test.cpp',
     'life_cycle_test.cpp',
     'memory_test.cpp',
+    'pinning_test.cpp',
     'sharing_test.cpp',
     'virtual_memory_test.cpp',
   ),

@@ -16,6 +16,10 @@ simulated_checks = {
       'PLUGPU_FAKE_DISABLE': 'counter,event_elapsed,exchange_device,fill,interop,library,peer_copy,pinning,random,reduce,seed',
     },
   },
+  'fake-portable': {
+    'args': [fake_plugin],
+    'env': {'PLUGPU_FAKE_DEVICES': '2', 'PLUGPU_FAKE_PORTABLE': '1'},
+  },
 }
 hardware_checks = {}
 

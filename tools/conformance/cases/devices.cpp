@@ -56,6 +56,22 @@ CONFORMANCE_CASE(devices, "one is found by its string, UUID or PCI address") {
                [&] { subject.backend().device(subject.backend().device_count()); });
 }
 
+CONFORMANCE_CASE(devices, "one can access itself, and says the same of a sibling after a copy") {
+  const Device device = subject.device;
+  expect(device.can_access_peer(device), "{} cannot access its own memory", device.to_string());
+  for (const Device other : backend("cpu").devices()) {
+    expect(other.backend() == device.backend() || !device.can_access_peer(other),
+           "{} claims access to another backend's {}", device.to_string(), other.to_string());
+  }
+  if (const std::optional<Device> sibling = subject.find_sibling()) {
+    const bool before = device.can_access_peer(*sibling);
+    Buffer<Word> here = settled_buffer(device);
+    copy(here, settled_buffer(*sibling));
+    expect(device.can_access_peer(*sibling) == before, "a copy changed whether {} can access {}",
+           device.to_string(), sibling->to_string());
+  }
+}
+
 CONFORMANCE_CASE(devices, "synchronize waits for every stream, destroyed ones too") {
   const auto expect_covered = [&](Handover& scene, const char* what) {
     scene.gate().open_soon();

@@ -23,7 +23,9 @@ CONFORMANCE_CASE(options, "values are checked, and kept unless the device is an 
                [&] { set_option(device, "gemm_type", "packed3"); });
   expect_error(Status::invalid_argument, "setting a negative quantize_range",
                [&] { set_option(device, "quantize_range", -1); });
-  const std::string expected = subject.backend().is_accelerator() ? defaults : "true, packed8, 2";
+  const bool is_gpu =
+      subject.backend().is_accelerator() || subject.device.info().kind == PLUGPU_DEVICE_KIND_GPU;
+  const std::string expected = is_gpu ? defaults : "true, packed8, 2";
   expect(settings() == expected, "the options read back as {}, not {}", settings(), expected);
 }
 

@@ -10,14 +10,26 @@
 namespace plugpu::conformance {
 namespace {
 
-void require_counters(Device device) {
+bool has_counters(Device device) {
   const auto counters = device.backend().extension<plugpu_ext_counter>(PLUGPU_EXT_COUNTER);
   plugpu_error error{.struct_size = sizeof(plugpu_error), .vendor_code = 0, .message = {}};
-  if (!counters || counters->table->prepare == nullptr ||
-      counters->table->prepare(counters->instance, device.index(), &error) == PLUGPU_UNSUPPORTED) {
-    skip(fmt::format("waits may block, as {} does not offer {}", device.to_string(),
-                     PLUGPU_EXT_COUNTER));
+  return counters && counters->table->prepare != nullptr &&
+         counters->table->prepare(counters->instance, device.index(), &error) != PLUGPU_UNSUPPORTED;
+}
+
+// The core may make counters of host functions, and only a trial tells whether it has.
+void skip_if_wait_blocks(Device producing, Device consuming) {
+  constexpr int trials = 5;
+  for (int trial = 0; trial < trials; ++trial) {
+    Handover scene(producing, consuming);
+    scene.gate().open_soon();
+    scene.consumer.wait(scene.producer.record());
+    if (scene.gate().is_closed()) {
+      return;
+    }
   }
+  skip(fmt::format("waits block unless both {} and {} offer {}, or host functions that may block",
+                   producing.to_string(), consuming.to_string(), PLUGPU_EXT_COUNTER));
 }
 
 // Allows the wait to block, as it may without counters or while it sets them up.
@@ -52,8 +64,9 @@ CONFORMANCE_CASE(peers, "streams of two backends really wait for each other") {
 
 CONFORMANCE_CASE(peers, "waiting for another backend does not block the caller") {
   const Device peer = subject.peer();
-  require_counters(subject.device);
-  require_counters(peer);
+  if (!has_counters(subject.device) || !has_counters(peer)) {
+    skip_if_wait_blocks(subject.device, peer);
+  }
   for (const auto& [producing, consuming] :
        {std::pair(subject.device, peer), {peer, subject.device}}) {
     expect_wait_across(producing, consuming);
