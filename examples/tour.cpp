@@ -93,6 +93,16 @@ void host_functions(plugpu::Device device) {
   stream.synchronize();
 }
 
+void pinning(plugpu::Device device) {
+  const std::vector<float> weights(1000, 1.0F);  // or a mapped file
+  plugpu::Buffer<float> x(device, weights.size());
+  {
+    plugpu::PinnedRange pinned(device, weights);
+    plugpu::copy(x, weights);  // only queued
+  }                            // waits for that copy, and unpins
+  std::cout << "weights: " << x.to_vector().back() << '\n';
+}
+
 void matrices(plugpu::Device device) {
   if (!plugpu::library_is_available(device.backend(), plugpu::Library::blas)) {
     return;
@@ -132,6 +142,7 @@ int main() try {
   two_streams(device);
   two_devices(device, plugpu::Device::parse("cpu"));
   host_functions(device);
+  pinning(device);
   matrices(device);
   errors(device);
   return EXIT_SUCCESS;

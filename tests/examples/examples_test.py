@@ -31,6 +31,7 @@ class ExampleCase(tap.Case):
         for line in [
             f"drew {FIRST_OF_SEED_42:.6}", "inside the guard: true", "after the guard: false",
             "norm: 7", "difference: 0", "the consumer sees: 20", "after the copy: 5", "arrived: 7",
+            "weights: 1",
         ]:
             self.assertIn(line + "\n", output)
         self.assertIn(re.findall(r"product: (.*)", output), ([], ["77"]))
