@@ -49,6 +49,7 @@ benchmarks = executable(
   'kernel_rows.cpp',
   'main.cpp',
   'memory_rows.cpp',
+  'module_rows.cpp',
   'sampling.cpp',
   'scratch_cache.cpp',
   cpp_args: bench_arguments,

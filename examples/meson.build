@@ -6,6 +6,7 @@ example_options = ['optimization=0']
 
 foreach source : [
   'agree.cpp',
+  'first_kernel.cpp',
   'kernel_graph.cpp',
   'memory_snapshot.cpp',
   'pipeline.cpp',

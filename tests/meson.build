@@ -22,6 +22,7 @@ endforeach
 subdir('abi')
 subdir('core')
 subdir('cpp')
+subdir('modules')
 subdir('sdk')
 subdir('plugins')
 subdir('tools')

@@ -48,15 +48,23 @@ class LinkedCuda final : public Cuda {
     PLUGPU_BENCH_CALL(cublasCreate, &blas_);
     PLUGPU_BENCH_CALL(cublasSetStream, blas_, stream_);
 
-    const auto load_module = driver_entry<decltype(&cuModuleLoadData)>("cuModuleLoadData");
     const auto find_kernel = driver_entry<decltype(&cuModuleGetFunction)>("cuModuleGetFunction");
     CUmodule module = nullptr;
-    PLUGPU_BENCH_CALL(load_module, &module, empty_kernel_ptx);
+    PLUGPU_BENCH_CALL(load_, &module, empty_kernel_ptx);
     PLUGPU_BENCH_CALL(find_kernel, &kernel_, module, empty_kernel_name);
   }
 
   void launch_empty_kernel() override {
     PLUGPU_BENCH_CALL(launch_, kernel_, 1, 1, 1, 1, 1, 1, 0, stream_, nullptr, nullptr);
+  }
+  void launch(void* kernel, void** arguments) override {
+    PLUGPU_BENCH_CALL(launch_, static_cast<CUfunction>(kernel), 1, 1, 1, 1, 1, 1, 0, stream_,
+                      arguments, nullptr);
+  }
+  void load_and_unload(const void* image) override {
+    CUmodule module = nullptr;
+    PLUGPU_BENCH_CALL(load_, &module, image);
+    PLUGPU_BENCH_CALL(unload_, module);
   }
   void uniform(float* values, std::size_t count) override {
     PLUGPU_BENCH_CALL(curandGenerateUniform, generator_, values, count);
@@ -87,6 +95,8 @@ class LinkedCuda final : public Cuda {
 
  private:
   decltype(&cuLaunchKernel) launch_ = driver_entry<decltype(&cuLaunchKernel)>("cuLaunchKernel");
+  decltype(&cuModuleLoadData) load_ = driver_entry<decltype(&cuModuleLoadData)>("cuModuleLoadData");
+  decltype(&cuModuleUnload) unload_ = driver_entry<decltype(&cuModuleUnload)>("cuModuleUnload");
   cudaStream_t stream_ = nullptr;
   curandGenerator_t generator_ = nullptr;
   cublasHandle_t blas_ = nullptr;

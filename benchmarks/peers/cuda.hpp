@@ -22,12 +22,14 @@ class Cuda {
 
   // Each of these only queues its work.
   virtual void launch_empty_kernel() = 0;
+  virtual void launch(void* kernel, void** arguments) = 0;  // One thread.
   virtual void uniform(float* values, std::size_t count) = 0;
   virtual void normal(float* values, std::size_t count) = 0;
   virtual void memset(void* memory, std::size_t size) = 0;
   virtual void copy_async(void* destination, const void* source, std::size_t size) = 0;
 
   virtual void copy(void* destination, const void* source, std::size_t size) = 0;
+  virtual void load_and_unload(const void* image) = 0;
   virtual float norm(const float* values, std::size_t count) = 0;
   virtual void synchronize() = 0;
 };

@@ -100,6 +100,9 @@ class OnTheCpu(ExampleCase):
         self.assertEqual(result.returncode, 1)
         self.assertIn("host function", result.stderr)
 
+    def test_the_first_kernel_is_right_on_each_cpu_device(self) -> None:
+        self.assertRegex(self.output("first_kernel", **ON_CPU), "cpu:0  right .*\ncpu:1  right")
+
     def test_the_torch_front_works_without_a_gpu(self) -> None:
         output = self.output("torch_front", **ON_CPU)
         self.assertIn("available: false\ndevices: 0\ncudnn: false\ncannot synchronize", output)

@@ -1,5 +1,6 @@
 """The ways in that start from an installed tree. They reuse the objects of this build."""
 
+import os
 import re
 import shlex
 import shutil
@@ -52,6 +53,26 @@ class InstalledTree(Hosting):
 
     def test_a_moved_tree_serves_cmake_and_asks_for_cpp20(self) -> None:
         self.run_main_job(self.build_with_cmake("cmake_host") / "agree")
+
+    def check_kernels_follow_their_header(self) -> None:
+        env = {"PLUGPU_BACKENDS": "cpu", "PLUGPU_CPU_COMPILER": "/absent/c++",
+               "LD_LIBRARY_PATH": str(library_folder(self.prefix))}
+        self.assertEqual(self.succeed("build/host", **env).stdout, "42\n")
+        self.assertIn("no work to do", self.succeed("ninja", "-C", "build").stdout)
+        (self.scratch / "kernel_host/answer.cuh").write_text("#error it was read again\n")
+        self.assertIn("answer.cuh:1:", self.attempt("ninja", "-C", "build").stdout)
+
+    def test_cmake_embeds_kernels(self) -> None:
+        self.build_with_cmake("kernel_host")
+        self.check_kernels_follow_their_header()
+
+    def test_meson_embeds_kernels(self) -> None:
+        shutil.copytree(HERE / "kernel_host", self.scratch / "kernel_host")
+        self.succeed("meson", "setup", "build", "kernel_host",
+                     PATH=f"{self.prefix}/bin:{os.environ['PATH']}",
+                     PKG_CONFIG_PATH=library_folder(self.prefix) / "pkgconfig")
+        self.succeed("ninja", "-C", "build")
+        self.check_kernels_follow_their_header()
 
     def test_the_build_the_headers_and_the_library_have_one_version(self) -> None:
         build = self.build_with_cmake("cmake_c_host", f"-DEXPECTED_VERSION={self.version}")

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import check_cases
+import compile_cases
 import tap
 from command_case import FAILURE, HOSTILE_NAME, NO_DEVICE, USAGE, CommandCase, by
 
@@ -18,7 +19,7 @@ PROGRESS = r"\[[#.]{20}\] \d+/\d+"
 class Conduct(CommandCase):
     def test_each_help_has_examples_and_only_options_that_the_man_page_has(self) -> None:
         page = Path(self.built("MAN_PAGE")).read_text().replace("\\-", "-")
-        for command in ("", *COMMANDS):
+        for command in ("", "compile", *COMMANDS):
             text = self.plugpu(*command.split(), "--help").stdout
             self.assertIn(f"Examples:\n  plugpu {command}", text)
             self.assertLessEqual(max(map(len, text.splitlines())), 80)
@@ -191,6 +192,6 @@ class Bench(CommandCase):
 
 if __name__ == "__main__":
     tap.main(
-        Conduct, Devices, Doctor, Bench,
+        Conduct, Devices, Doctor, Bench, compile_cases.Compile,
         check_cases.Reports, check_cases.Isolation, check_cases.WithoutGates, check_cases.Files,
     )

@@ -13,6 +13,7 @@ conformance_sources = files(
   'cases/libraries.cpp',
   'cases/memory.cpp',
   'cases/mapping.cpp',
+  'cases/modules.cpp',
   'cases/options.cpp',
   'cases/peers.cpp',
   'cases/pinning.cpp',

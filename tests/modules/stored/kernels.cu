@@ -1,0 +1,5 @@
+#include <plugpu/kernel.cuh>
+
+__device__ int base = BASE;
+
+#include "times.cuh"

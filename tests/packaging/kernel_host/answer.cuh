@@ -1,0 +1,1 @@
+constexpr int known_answer = 42;
