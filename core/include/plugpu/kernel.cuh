@@ -25,7 +25,9 @@
 #include <plugpu/kernel/intrinsics.cuh>
 #include <plugpu/kernel/limits.cuh>
 #include <plugpu/kernel/math.cuh>
+#include <plugpu/kernel/packed_bytes.cuh>
 #include <plugpu/kernel/random.cuh>
+#include <plugpu/kernel/standard_library.cuh>
 #include <plugpu/kernel/vectors.cuh>
 #include <plugpu/kernel/warp.cuh>
 #endif

@@ -36,9 +36,23 @@ PLUGPU_DEVICE_INLINE T rounded(float value, Rounding mode) {
 }  // namespace detail
 }  // namespace plugpu
 
-#define PLUGPU_FLOAT16_TYPES(T, Pair, Format)                                       \
-  struct T : plugpu::detail::Float16Operations<T, Format> {                         \
+#define PLUGPU_FLOAT16_REGISTER(T, elements, Word)               \
+  namespace plugpu {                                             \
+  namespace detail {                                             \
+  template <class B, class C>                                    \
+  struct FirstFloat16<elements, T, B, C> : EnableIf<true, T> {}; \
+  template <>                                                    \
+  struct Float16Word<T> : EnableIf<true, Word> {};               \
+  }                                                              \
+  }
+
+#define PLUGPU_FLOAT16_TYPES(T, Pair, Raw, Format)                                  \
+  struct Raw {                                                                      \
+    unsigned short x;                                                               \
+  };                                                                                \
+  struct T : plugpu::detail::Float16Operators<T, Format> {                          \
     T() = default;                                                                  \
+    PLUGPU_DEVICE_INLINE constexpr T(Raw raw) : bits_(raw.x) {}                     \
     PLUGPU_DEVICE_INLINE T(float value) : bits_(Format::narrow(value)) {}           \
     PLUGPU_DEVICE_INLINE T(double value) : bits_(Format::narrow_double(value)) {}   \
     template <class Integer, plugpu::detail::IfInteger<Integer> = 0>                \
@@ -46,15 +60,20 @@ PLUGPU_DEVICE_INLINE T rounded(float value, Rounding mode) {
     PLUGPU_DEVICE_INLINE operator float() const {                                   \
       return Format::widen(bits_);                                                  \
     }                                                                               \
+    PLUGPU_DEVICE_INLINE operator Raw() const {                                     \
+      return {bits_};                                                               \
+    }                                                                               \
                                                                                     \
    private:                                                                         \
     unsigned short bits_;                                                           \
   };                                                                                \
-  struct alignas(4) Pair : plugpu::detail::Float16PairOperations<Pair, Format> {    \
+  struct alignas(4) Pair : plugpu::detail::Float16PairOperators<Pair, Format> {     \
     Pair() = default;                                                               \
-    PLUGPU_DEVICE_INLINE Pair(T low, T high) : x(low), y(high) {}                   \
+    PLUGPU_DEVICE_INLINE constexpr Pair(T low, T high) : x(low), y(high) {}         \
     T x, y;                                                                         \
-  };
+  };                                                                                \
+  PLUGPU_FLOAT16_REGISTER(T, 1, unsigned short)                                     \
+  PLUGPU_FLOAT16_REGISTER(Pair, 2, unsigned)
 
 #define PLUGPU_FLOAT16_ROUNDING(T, mode, to_int, to_unsigned, from_float) \
   PLUGPU_DEVICE_INLINE int to_int##_##mode(T x) {                         \
@@ -142,23 +161,31 @@ PLUGPU_DEVICE_INLINE T rounded(float value, Rounding mode) {
 
 #ifndef __CUDA_FP16_H__
 #define __CUDA_FP16_H__
-PLUGPU_FLOAT16_TYPES(__half, __half2, plugpu::detail::Binary16Format)
+PLUGPU_FLOAT16_TYPES(__half, __half2, __half_raw, plugpu::detail::Binary16Format)
 PLUGPU_FLOAT16_CONVERSIONS(__half, __half2, half)
 using half = __half;
 using half2 = __half2;
+using __nv_half = __half;
+using __nv_half2 = __half2;
+#define CUDART_INF_FP16 __ushort_as_half(0x7C00)
+#define CUDART_MAX_NORMAL_FP16 __ushort_as_half(0x7BFF)
 #endif
 
 #ifndef __CUDA_BF16_H__
 #define __CUDA_BF16_H__
-PLUGPU_FLOAT16_TYPES(__nv_bfloat16, __nv_bfloat162, plugpu::detail::BFloat16Format)
+PLUGPU_FLOAT16_TYPES(__nv_bfloat16, __nv_bfloat162, __nv_bfloat16_raw,
+                     plugpu::detail::BFloat16Format)
 PLUGPU_FLOAT16_CONVERSIONS(__nv_bfloat16, __nv_bfloat162, bfloat16)
 using nv_bfloat16 = __nv_bfloat16;
 using nv_bfloat162 = __nv_bfloat162;
+#define CUDART_INF_BF16 __ushort_as_bfloat16(0x7F80)
+#define CUDART_MAX_NORMAL_BF16 __ushort_as_bfloat16(0x7F7F)
 #endif
 
 #undef PLUGPU_FLOAT16_CONVERSIONS
 #undef PLUGPU_FLOAT16_ROUNDING
 #undef PLUGPU_FLOAT16_TYPES
+#undef PLUGPU_FLOAT16_REGISTER
 
 #endif
 

@@ -92,12 +92,17 @@
 #define __all_sync plugpu_hip___all_sync
 #define __any_sync plugpu_hip___any_sync
 #define __ballot_sync plugpu_hip___ballot_sync
+#define __match_any_sync plugpu_hip___match_any_sync
+#define __reduce_add_sync plugpu_hip___reduce_add_sync
+#define __reduce_min_sync plugpu_hip___reduce_min_sync
+#define __reduce_max_sync plugpu_hip___reduce_max_sync
 #define __activemask plugpu_hip___activemask
 #define __syncwarp plugpu_hip___syncwarp
 
 // In ROCm 5 the `x` of a `half2` is an integer with its bits.
 #define __half plugpu_hip___half
 #define __half2 plugpu_hip___half2
+#define __half_raw plugpu_hip___half_raw
 #define half plugpu_hip_half
 #define half2 plugpu_hip_half2
 #define __float2half plugpu_hip___float2half
@@ -111,6 +116,16 @@
 #define __short_as_half plugpu_hip___short_as_half
 #define __ushort_as_half plugpu_hip___ushort_as_half
 #define __half2float plugpu_hip___half2float
+#define __half2int_rn plugpu_hip___half2int_rn
+#define __half2int_rz plugpu_hip___half2int_rz
+#define __half2int_rd plugpu_hip___half2int_rd
+#define __half2int_ru plugpu_hip___half2int_ru
+#define __half2uint_rn plugpu_hip___half2uint_rn
+#define __half2uint_rz plugpu_hip___half2uint_rz
+#define __half2uint_rd plugpu_hip___half2uint_rd
+#define __half2uint_ru plugpu_hip___half2uint_ru
+#define __half_as_short plugpu_hip___half_as_short
+#define __half_as_ushort plugpu_hip___half_as_ushort
 #define __float2half2_rn plugpu_hip___float2half2_rn
 #define __floats2half2_rn plugpu_hip___floats2half2_rn
 #define __half2half2 plugpu_hip___half2half2

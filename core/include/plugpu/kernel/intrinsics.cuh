@@ -5,6 +5,9 @@
 #include <plugpu/kernel/math.cuh>
 #include <plugpu/kernel/traits.cuh>
 
+#define PLUGPU_LOADS(X) X(__ldg) X(__ldca) X(__ldcg) X(__ldcs) X(__ldlu)
+#define PLUGPU_STORES(X) X(__stcg) X(__stcs) X(__stwb)
+
 #ifndef __CUDACC__
 
 namespace plugpu {
@@ -23,7 +26,7 @@ PLUGPU_DEVICE_INLINE T opaque(T value) {
   return value;
 }
 
-// Of a whole number or NaN, which gives 0. A cast would be undefined outside the range.
+// Of a whole number or NaN. A cast would be undefined outside the range.
 template <class Integer, class Real>
 PLUGPU_DEVICE_INLINE Integer saturated(Real whole) {
   constexpr Integer least = std::numeric_limits<Integer>::min();
@@ -34,7 +37,10 @@ PLUGPU_DEVICE_INLINE Integer saturated(Real whole) {
   if (whole <= static_cast<Real>(least)) {
     return least;
   }
-  return isnan(whole) ? 0 : static_cast<Integer>(whole);
+  // CUDA gives 0 for a NaN where both types have 32 bits, and otherwise sets the top bit alone.
+  constexpr Integer top_bit = least != 0 ? least : greatest / 2 + 1;
+  constexpr Integer of_nan = sizeof(Integer) == 4 && sizeof(Real) == 4 ? 0 : top_bit;
+  return isnan(whole) ? of_nan : static_cast<Integer>(whole);
 }
 
 }  // namespace detail
@@ -105,15 +111,25 @@ PLUGPU_TO_INTEGERS(double)
   PLUGPU_DEVICE_INLINE T name(const T* address) { \
     return *address;                              \
   }
-PLUGPU_LOAD(__ldg)
-PLUGPU_LOAD(__ldca)
-PLUGPU_LOAD(__ldcg)
-PLUGPU_LOAD(__ldcs)
+#define PLUGPU_STORE(name)                                  \
+  template <class T, class Value>                           \
+  PLUGPU_DEVICE_INLINE void name(T* address, Value value) { \
+    *address = value;                                       \
+  }
+PLUGPU_LOADS(PLUGPU_LOAD)
+PLUGPU_STORES(PLUGPU_STORE)
+#undef PLUGPU_STORE
 #undef PLUGPU_LOAD
+
+#define __builtin_align__(bytes) __attribute__((aligned(bytes)))
 
 #endif
 
 #ifdef __PLUGPU_CPU__
+
+#ifndef __clang__
+#define __builtin_assume(condition) static_cast<void>(0)
+#endif
 
 PLUGPU_DEVICE_INLINE int __clz(int x) {
   return x == 0 ? 32 : __builtin_clz(unsigned(x));
@@ -213,6 +229,9 @@ PLUGPU_DEVICE_INLINE float __fdiv_rn(float a, float b) {
 }
 PLUGPU_DEVICE_INLINE float __frcp_rn(float x) {
   return 1 / x;
+}
+PLUGPU_DEVICE_INLINE float __frsqrt_rn(float x) {
+  return static_cast<float>(1 / sqrt(double{x}));
 }
 PLUGPU_DEVICE_INLINE double __fma_rn(double a, double b, double c) {
   return fma(a, b, c);

@@ -9,6 +9,7 @@
 #ifndef PLUGPU_KERNEL_WARP_CUH
 #define PLUGPU_KERNEL_WARP_CUH
 
+#include <plugpu/kernel/intrinsics.cuh>
 #include <plugpu/kernel/traits.cuh>
 
 #ifdef __CUDACC__
@@ -163,6 +164,15 @@ PLUGPU_DEVICE_INLINE T shuffle(Shuffle how, Lanes lanes, T value, int operand, i
   return value;
 }
 
+// Shows each lane the values of all, one after the other.
+template <class T, class Visit>
+PLUGPU_DEVICE_INLINE void visit_lanes(Lanes lanes, T value, Visit visit) {
+  for (Lanes rest = lanes_where(lanes, 1); rest != 0; rest &= rest - 1) {
+    const int lane = __ffsll(static_cast<long long>(rest)) - 1;
+    visit(lane, shuffle(Shuffle::index, lanes, value, lane, PLUGPU_WARP_SIZE));
+  }
+}
+
 }  // namespace detail
 }  // namespace plugpu
 
@@ -202,6 +212,45 @@ PLUGPU_VOTE(plugpu::detail::Lanes, __ballot, plugpu::detail::lanes_where(lanes, 
 PLUGPU_VOTE(int, __any, plugpu::detail::lanes_where(lanes, predicate) != 0)
 PLUGPU_VOTE(int, __all, plugpu::detail::lanes_where(lanes, predicate == 0) == 0)
 #undef PLUGPU_VOTE
+
+template <class Mask, class T>
+PLUGPU_DEVICE_INLINE plugpu::detail::Lanes __match_any_sync(Mask mask, T value, PLUGPU_SITE) {
+  using plugpu::detail::Lanes;
+  unsigned long long own = 0;
+  static_assert(sizeof value <= sizeof own, "the value must have at most 64 bits");
+  plugpu::detail::copy_bytes(&own, &value, sizeof value);
+  Lanes equal = 0;
+  plugpu::detail::visit_lanes(
+      plugpu::detail::named_lanes(mask, site), own,
+      [&](int lane, unsigned long long other) { equal |= Lanes{other == own} << lane; });
+  return equal;
+}
+
+// A whole warp takes log2(width) steps, and part of one a step for each lane.
+#define PLUGPU_REDUCE(name, T, none, combined)                                \
+  template <class Mask>                                                       \
+  PLUGPU_DEVICE_INLINE T name(Mask mask, T value, PLUGPU_SITE) {              \
+    using namespace plugpu::detail;                                           \
+    const Lanes lanes = named_lanes(mask, site);                              \
+    T a = none;                                                               \
+    const auto take = [&a](int, T b) { a = T(combined); };                    \
+    if (lanes_where(lanes, 1) != ~Lanes{0}) {                                 \
+      visit_lanes(lanes, value, take);                                        \
+      return a;                                                               \
+    }                                                                         \
+    a = value;                                                                \
+    for (int step = PLUGPU_WARP_SIZE / 2; step != 0; step /= 2) {             \
+      take(0, shuffle(Shuffle::butterfly, lanes, a, step, PLUGPU_WARP_SIZE)); \
+    }                                                                         \
+    return a;                                                                 \
+  }
+PLUGPU_REDUCE(__reduce_add_sync, int, 0, unsigned(a) + unsigned(b))
+PLUGPU_REDUCE(__reduce_add_sync, unsigned, 0, a + b)
+PLUGPU_REDUCE(__reduce_min_sync, int, INT_MAX, min(a, b))
+PLUGPU_REDUCE(__reduce_min_sync, unsigned, UINT_MAX, min(a, b))
+PLUGPU_REDUCE(__reduce_max_sync, int, INT_MIN, max(a, b))
+PLUGPU_REDUCE(__reduce_max_sync, unsigned, 0, max(a, b))
+#undef PLUGPU_REDUCE
 
 #ifndef __CUDACC__
 PLUGPU_DEVICE_INLINE plugpu::detail::Lanes __activemask(PLUGPU_SITE) {
