@@ -2,6 +2,9 @@
 #ifndef PLUGPU_KERNEL_RANDOM_CUH
 #define PLUGPU_KERNEL_RANDOM_CUH
 
+// Before C++17, NVRTC has no hexadecimal floats, in which the arithmetic is written.
+#if __cplusplus >= 201703L || !defined(__CUDACC_RTC__)
+
 #include <plugpu/kernel/float16.cuh>
 #include <plugpu/kernel/integers.cuh>
 #include <plugpu/kernel/traits.cuh>
@@ -90,5 +93,7 @@ struct RandomSequence {
 };
 
 }  // namespace plugpu
+
+#endif
 
 #endif
