@@ -4,6 +4,7 @@
 #include <plugpu/c/version.h>
 #include <plugpu/sdk/error.hpp>
 #include <plugpu/sdk/host.hpp>
+#include <plugpu/sdk/matrix_product.hpp>
 #include <plugpu/sdk/random.hpp>
 
 #include <array>
@@ -205,8 +206,13 @@ void Backend::library_destroy(Index /*device*/, plugpu_library /*library*/, void
   delete static_cast<BlasHandle*>(handle);
 }
 
-void Backend::library_gemm_f32(Index device, NativeStream stream, void* /*handle*/,
+void Backend::library_gemm_f32(Index device, NativeStream stream, void* handle,
                                const plugpu_gemm_arguments& product) {
+  library_gemm(device, stream, handle, sdk::detail::as_product(product));
+}
+
+void Backend::library_gemm(Index device, NativeStream stream, void* /*handle*/,
+                           const plugpu_matrix_product& product) {
   submit(device, stream, [product] { gemm(sdk::host(), fastest_path(), product, usable_cores); });
 }
 

@@ -69,6 +69,8 @@ class Backend {
   static void library_destroy(Index device, plugpu_library library, void* handle) noexcept;
   static void library_gemm_f32(Index device, NativeStream stream, void* handle,
                                const plugpu_gemm_arguments& product);
+  static void library_gemm(Index device, NativeStream stream, void* handle,
+                           const plugpu_matrix_product& product);
 
   // Gives the stream's priority.
   static std::int32_t interop_check_stream(Index device, NativeStream* stream);

@@ -26,7 +26,7 @@ namespace {
 #define PLUGPU_FEATURE(extension, id, ...) #extension,
 constexpr auto features = std::to_array<std::string_view>(
     {PLUGPU_DETAIL_EXTENSIONS(PLUGPU_FEATURE, PLUGPU_DETAIL_IGNORE) "peer_copy", "exchange_device",
-     "event_elapsed", "seed"});
+     "event_elapsed", "seed", "gemm"});
 #undef PLUGPU_FEATURE
 
 struct FakeEvent {
@@ -390,6 +390,14 @@ void FakeBackend::library_gemm_f32(Index device, NativeStream stream, void* hand
                                    const plugpu_gemm_arguments& product) {
   devices_[device].submit(stream,
                           [=] { Backend::library_gemm_f32(device, nullptr, handle, product); });
+}
+
+void FakeBackend::library_gemm(Index device, NativeStream stream, void* handle,
+                               const plugpu_matrix_product& product) {
+  if (!has("gemm")) {
+    throw sdk::Error(PLUGPU_UNSUPPORTED, "the setting fake_disable has switched off gemm");
+  }
+  devices_[device].submit(stream, [=] { Backend::library_gemm(device, nullptr, handle, product); });
 }
 
 std::int32_t FakeBackend::interop_check_stream(Index device, NativeStream* stream) {

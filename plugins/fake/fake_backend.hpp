@@ -89,6 +89,8 @@ class FakeBackend : private cpu::Backend, public Script {
                                 std::uint64_t count);
   void library_gemm_f32(Index device, NativeStream stream, void* handle,
                         const plugpu_gemm_arguments& product);
+  void library_gemm(Index device, NativeStream stream, void* handle,
+                    const plugpu_matrix_product& product);
   std::int32_t interop_check_stream(Index device, NativeStream* stream);
 
   void host_function_enqueue(Index device, NativeStream stream,

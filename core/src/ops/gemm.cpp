@@ -79,6 +79,13 @@ struct StoredMatrices {
   }
 };
 
+// False if it overflows.
+bool add_product(std::uint64_t& sum, std::uint64_t count, std::uint64_t step) {
+  std::uint64_t product = 0;
+  return !__builtin_mul_overflow(count, step, &product) &&
+         !__builtin_add_overflow(sum, product, &sum);
+}
+
 // Also turns a stride of 0 into the true one.
 StoredMatrices use_matrices(const Target& target, StoredMatrices matrices, const char* role) {
   const auto [rows, columns] = matrices.shape;
@@ -92,15 +99,13 @@ StoredMatrices use_matrices(const Target& target, StoredMatrices matrices, const
   if (rows == 0 || columns == 0) {
     return matrices;
   }
-  const std::size_t element = matrices.element_size;
-  const std::size_t unused_tail = (matrices.stride - columns) * element;
-  const std::size_t one = bytes_of(rows, bytes_of(matrices.stride, element)) - unused_tail;
-  const std::size_t before_last =
-      bytes_of(bytes_of(matrices.count - 1, matrices.batch_stride), element);
-  if (__builtin_add_overflow(one, before_last, &matrices.size)) {
-    fail(PLUGPU_INVALID_ARGUMENT, "the size in bytes of the batch of {} overflows", role);
+  std::uint64_t length = columns;
+  if (!add_product(length, rows - 1, matrices.stride) ||
+      !add_product(length, matrices.count - 1, matrices.batch_stride) ||
+      __builtin_mul_overflow(length, matrices.element_size, &matrices.size)) {
+    fail(PLUGPU_INVALID_ARGUMENT, "the size in bytes of {} overflows", role);
   }
-  check_aligned(matrices.values, element, role);
+  check_aligned(matrices.values, matrices.element_size, role);
   matrices.contents = use_device_range(target, matrices.values, matrices.size, role);
   return matrices;
 }

@@ -18,37 +18,57 @@ inline constexpr std::uint64_t draw_group_length = 64;
 // rows, or columns: first step 0 of each, then step 1, and so on. The last is padded with zeros.
 
 // A factor where it lies. One of the strides is 1.
+template <class Element>
 struct Factor {
-  const float* values;
+  const Element* values;
   std::uint64_t line_stride;
   std::uint64_t step_stride;
 };
 
 // c = alpha * a * b + beta * c, where a and b are panels. With beta 0, c is not read.
+template <class Sum>
 struct PanelProduct {
-  const float* a;
-  const float* b;
-  float* c;
+  const Sum* a;
+  const Sum* b;
+  Sum* c;
   std::uint64_t c_stride;
   std::uint64_t rows;
   std::uint64_t columns;
   std::uint64_t depth;  // The number of steps.
-  float alpha;
-  float beta;
+  Sum alpha;
+  Sum beta;
 };
 
 inline constexpr std::uint64_t most_tile_rows = 12;
 inline constexpr std::uint64_t most_tile_columns = 32;
 
-struct GemmPath {
-  using Pack = void (*)(const Factor& lines, std::uint64_t count, std::uint64_t depth,
-                        float* panels) noexcept;
+// For sums in float or in double.
+template <class Sum>
+struct ProductLoops {
+  using Pack = void (*)(const Factor<Sum>& lines, std::uint64_t count, std::uint64_t depth,
+                        Sum* panels) noexcept;
 
   std::uint64_t tile_rows;
   std::uint64_t tile_columns;
   Pack pack_a;
   Pack pack_b;
-  void (*multiply)(const PanelProduct& block) noexcept;
+  void (*multiply)(const PanelProduct<Sum>& block) noexcept;
+};
+
+// Runs of 16-bit numbers at even distances, and the floats that they become, which have no gaps.
+struct Widening {
+  const void* from;
+  std::uint64_t stride;
+  std::uint64_t runs;
+  std::uint64_t length;
+  float* to;
+};
+
+struct GemmPath {
+  ProductLoops<float> floats;
+  ProductLoops<double> doubles;
+  void (*widen_float16)(const Widening& job) noexcept;
+  void (*widen_bfloat16)(const Widening& job) noexcept;
 };
 
 // The caller sets the default floating-point environment.
