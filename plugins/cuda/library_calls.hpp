@@ -35,6 +35,17 @@ inline constexpr cuda_hip::CompilerSpec nvrtc{
     .no_cache_since = {12, 9},
 };
 
+// cudaDataType and cublasComputeType_t.
+inline constexpr std::array<cuda_hip::TypedGemmSpec, 1> typed_gemms{{{
+    .marker = "cublasGemmEx",
+    .single = "cublasGemmEx",
+    .batched = "cublasGemmStridedBatchedEx",
+    .algorithm = -1,  // CUBLAS_GEMM_DEFAULT
+    .stored_as = {.float16 = 2, .bfloat16 = 14, .float32 = 0, .float64 = 1},
+    // CUBLAS_COMPUTE_32F, _32F_PEDANTIC, _32F_FAST_TF32 and _64F.
+    .summed_as = {.of_16_bits = 68, .float32 = 69, .tf32 = 77, .float64 = 70},
+}}};
+
 inline constexpr cuda_hip::LibrarySpecs libraries{{
     {
         .name = "cuBLAS",
@@ -48,11 +59,17 @@ inline constexpr cuda_hip::LibrarySpecs libraries{{
         .gemm = "cublasSgemm_v2",
         .as_stored = 0,
         .transposed = 1,
+        .typed_gemms = typed_gemms,
         // NVIDIA_TF32_OVERRIDE=1 turns the default mode into TF32. cuBLAS reads it only once, so
         // its present value proves nothing, and the mode is always set. That costs no speed on an
         // H100.
-        .set_gemm_mode = "cublasSetMathMode",
-        .gemm_mode = 2,  // CUBLAS_PEDANTIC_MATH
+        .gemm_modes =
+            {
+                .set = "cublasSetMathMode",
+                .of_16_bits = 16,  // CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION
+                .float32 = 2,      // CUBLAS_PEDANTIC_MATH
+            },
+        .cannot_multiply = {8, 15},  // CUBLAS_STATUS_ARCH_MISMATCH and _NOT_SUPPORTED
     },
     {
         .name = "cuSPARSE",

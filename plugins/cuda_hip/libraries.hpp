@@ -65,11 +65,12 @@ class Libraries {
 
   static void library_gemm_f32(std::int32_t device, plugpu_native_stream stream, void* handle,
                                const plugpu_gemm_arguments& product) {
-    use(device, PLUGPU_LIBRARY_BLAS, [&](const MathLibrary& math) {
-      check_stream_is_usable<V>(stream);
-      V::check_can_launch(Native{stream});
-      math.gemm(handle, product);
-    });
+    multiply(device, stream, handle, product);
+  }
+
+  static void library_gemm(std::int32_t device, plugpu_native_stream stream, void* handle,
+                           const plugpu_matrix_product& product) {
+    multiply(device, stream, handle, product);
   }
 
  private:
@@ -77,6 +78,15 @@ class Libraries {
     std::atomic<std::uint64_t> value{0};
     std::atomic<bool> waiting{false};
   };
+
+  static void multiply(std::int32_t device, plugpu_native_stream stream, void* handle,
+                       const auto& product) {
+    use(device, PLUGPU_LIBRARY_BLAS, [&](const MathLibrary& math) {
+      check_stream_is_usable<V>(stream);
+      V::check_can_launch(Native{stream});
+      math.gemm(handle, product);
+    });
+  }
 
   static void use(std::int32_t device, plugpu_library library, auto work) {
     const MathLibrary& math = opened(library);

@@ -12,7 +12,7 @@ namespace plugpu::cuda_hip {
 // exit wait for the calls that are inside. Make one as soon as the library is loaded.
 class LibraryLifetime {
  public:
-  enum class Use : std::uint8_t { compile, create_handle, gemm, other };
+  enum class Use : std::uint8_t { compile, create_handle, gemm, typed_gemm, other };
 
   // Covers one call into the library.
   class Call {

@@ -44,7 +44,35 @@ struct CompilerSpec {
   std::array<int, 2> no_cache_since{};
 };
 
-// `create`, `destroy` and `set_stream` are required, and so are the calls named for gemm and seeds.
+// The calls that multiply any types, and their numbers for those, in some versions of a BLAS.
+struct TypedGemmSpec {
+  const char* marker;  // A symbol that tells those versions from older ones.
+  const char* single;
+  const char* batched;
+  int algorithm;
+  struct {
+    int float16;
+    int bfloat16;
+    int float32;
+    int float64;
+  } stored_as;
+  struct {
+    int of_16_bits;
+    int float32;
+    int tf32;
+    int float64;
+  } summed_as;
+};
+
+// The mode of a handle for each kind of product, where 0 is the default.
+struct GemmModes {
+  const char* set = nullptr;
+  int of_16_bits = 0;  // No partial sum is rounded to 16 bits.
+  int float32 = 0;     // No environment variable lowers the precision.
+  int tf32 = 0;
+};
+
+// `create`, `destroy` and `set_stream` are required, and so are `gemm` and the calls for seeds.
 struct LibrarySpec {
   const char* name = nullptr;
   const char* create = nullptr;
@@ -63,9 +91,9 @@ struct LibrarySpec {
   const char* gemm = nullptr;
   int as_stored = 0;
   int transposed = 0;
-  // Sets a mode of the handle in which no environment variable lowers the precision of gemm.
-  const char* set_gemm_mode = nullptr;
-  int gemm_mode = 0;
+  std::span<const TypedGemmSpec> typed_gemms{};  // The first whose marker is there applies.
+  GemmModes gemm_modes{};
+  std::array<int, 2> cannot_multiply{};  // The results that mean: not these types, on this GPU.
 
   const char* set_seed = nullptr;
   const char* set_offset = nullptr;

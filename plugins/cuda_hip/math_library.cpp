@@ -1,9 +1,10 @@
 #include "cuda_hip/math_library.hpp"
 
+#include <plugpu/sdk/matrix_product.hpp>
 #include <plugpu/sdk/record.hpp>
 
+#include <algorithm>
 #include <charconv>
-#include <climits>
 #include <string_view>
 
 #include "cuda_hip/result.hpp"
@@ -27,17 +28,20 @@ std::array<int, 3> version_in_file_name(std::string_view path) {
   return parts;
 }
 
-int gemm_size(std::uint64_t size) {
-  if (size > INT_MAX) {
-    throw sdk::Error(PLUGPU_UNSUPPORTED, "the BLAS library takes sizes and strides below 2^31");
+int mode_for(const GemmModes& modes, const plugpu_matrix_product& product) {
+  if (product.factor_type == PLUGPU_TYPE_FLOAT32) {
+    return (product.flags & PLUGPU_GEMM_TF32) != 0 ? modes.tf32 : modes.float32;
   }
-  return static_cast<int>(size);
+  return product.factor_type == PLUGPU_TYPE_FLOAT64 ? 0 : modes.of_16_bits;
 }
 
 }  // namespace
 
 MathLibrary::MathLibrary(const LibrarySpec& spec, const sdk::SharedLibrary& library)
-    : calls_(spec, library), path_(real_path(library)), lifetime_(spec.name) {
+    : calls_(spec, library),
+      typed_gemm_(spec, library),
+      path_(real_path(library)),
+      lifetime_(spec.name) {
   if (calls_.missing() != nullptr) {
     throw sdk::Error(PLUGPU_UNSUPPORTED, path_ + " has no " + calls_.missing());
   }
@@ -99,22 +103,40 @@ void MathLibrary::restart(void* generator, std::uint64_t seed) const {
   check(calls_.set_offset(generator, 0));
 }
 
-// The library is column-major, and so sees each matrix transposed: it computes c' = op(b)' op(a)'.
 void MathLibrary::gemm(void* handle, const plugpu_gemm_arguments& product) const {
   const LibraryLifetime::Call call(lifetime_, LibraryLifetime::Use::gemm);
-  const auto operation = [&](std::uint32_t flag) {
-    return (product.flags & flag) != 0 ? calls_.spec.transposed : calls_.spec.as_stored;
-  };
-  // With k = 0 neither is read, but the library still checks their strides.
-  const std::uint64_t a_stride = product.k == 0 ? product.m : product.a_stride;
-  const std::uint64_t b_stride = product.k == 0 ? product.n : product.b_stride;
-  if (calls_.set_gemm_mode != nullptr) {
-    check(calls_.set_gemm_mode(handle, calls_.spec.gemm_mode));
+  const ColumnMajor shape(calls_.spec, sdk::detail::as_product(product));
+  set_gemm_mode(handle, calls_.spec.gemm_modes.float32);
+  check(calls_.gemm(handle, shape.left_operation, shape.right_operation, shape.rows, shape.columns,
+                    shape.depth, &product.alpha, product.b, shape.left_stride, product.a,
+                    shape.right_stride, &product.beta, product.c, shape.result_stride));
+}
+
+void MathLibrary::gemm(void* handle, const plugpu_matrix_product& batch) const {
+  // A batch becomes a dimension of a grid, and not every one of rocBLAS's kernels splits it.
+  constexpr std::uint64_t most_at_once = 65'535;
+  const LibraryLifetime::Call call(lifetime_, LibraryLifetime::Use::typed_gemm);
+  if (!typed_gemm_.exists()) {
+    throw sdk::Error(PLUGPU_UNSUPPORTED, path_ + " has no product of these types");
   }
-  check(calls_.gemm(handle, operation(PLUGPU_GEMM_TRANSPOSE_B), operation(PLUGPU_GEMM_TRANSPOSE_A),
-                    gemm_size(product.n), gemm_size(product.m), gemm_size(product.k),
-                    &product.alpha, product.b, gemm_size(b_stride), product.a, gemm_size(a_stride),
-                    &product.beta, product.c, gemm_size(product.c_stride)));
+  const ColumnMajor shape(calls_.spec, batch);
+  set_gemm_mode(handle, mode_for(calls_.spec.gemm_modes, batch));
+  for (std::uint64_t first = 0; first < batch.batch_count; first += most_at_once) {
+    plugpu_matrix_product part = sdk::detail::product_at(batch, first);
+    part.batch_count = std::min(most_at_once, batch.batch_count - first);
+    const int result = typed_gemm_.queue(handle, shape, part);
+    if (first == 0 && result != 0 && std::ranges::count(calls_.spec.cannot_multiply, result) != 0) {
+      throw sdk::Error(PLUGPU_UNSUPPORTED, path_ + " has no such product for this GPU", result);
+    }
+    check(result);
+  }
+}
+
+// The handle has just been bound, which leaves it in the default mode.
+void MathLibrary::set_gemm_mode(void* handle, int mode) const {
+  if (mode != 0 && calls_.set_gemm_mode != nullptr) {
+    check(calls_.set_gemm_mode(handle, mode));
+  }
 }
 
 void MathLibrary::check(int result) const {

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <string>
 
+#include "cuda_hip/gemm_call.hpp"
 #include "cuda_hip/library_lifetime.hpp"
 #include "cuda_hip/library_spec.hpp"
 #include "cuda_hip/symbol_list.hpp"
@@ -26,6 +27,7 @@ class MathLibrary {
   void bind(void* handle, plugpu_native_stream stream) const;
   void restart(void* generator, std::uint64_t seed) const;
   void gemm(void* handle, const plugpu_gemm_arguments& product) const;
+  void gemm(void* handle, const plugpu_matrix_product& batch) const;
 
  private:
   struct Calls : SymbolList {
@@ -45,15 +47,17 @@ class MathLibrary {
                             std::size_t*) = optional(spec.version_by_parts);
     int (*gemm)(void*, int, int, int, int, int, const float*, const float*, int, const float*, int,
                 const float*, float*, int) = required(spec.gemm);
-    int (*set_gemm_mode)(void*, int) = optional(spec.set_gemm_mode);
+    int (*set_gemm_mode)(void*, int) = optional(spec.gemm_modes.set);
     int (*set_seed)(void*, unsigned long long) = required(spec.set_seed);
     int (*set_offset)(void*, unsigned long long) = required(spec.set_offset);
   };
 
   std::array<int, 3> version() const;
+  void set_gemm_mode(void* handle, int mode) const;
   void check(int result) const;
 
   Calls calls_;
+  TypedGemm typed_gemm_;
   std::string path_;
   LibraryLifetime lifetime_;
 };

@@ -10,6 +10,7 @@ cuda_hip_library = static_library(
   'compiler_scope.cpp',
   'findings.cpp',
   'fork_and_exit_delay.cpp',
+  'gemm_call.cpp',
   'image_check.cpp',
   'image_records.cpp',
   'image_symbols.cpp',

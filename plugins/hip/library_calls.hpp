@@ -39,6 +39,35 @@ inline constexpr cuda_hip::CompilerSpec hiprtc{
     .compiles_from_files = true,
 };
 
+// hipDataType and hipblasComputeType_t. rocBLAS refuses the pedantic and the TF32 compute types.
+constexpr cuda_hip::TypedGemmSpec with_hip_types(const char* marker, const char* single,
+                                                 const char* batched) {
+  return {
+      .marker = marker,
+      .single = single,
+      .batched = batched,
+      .algorithm = 160,  // HIPBLAS_GEMM_DEFAULT
+      .stored_as = {.float16 = 2, .bfloat16 = 14, .float32 = 0, .float64 = 1},
+      .summed_as = {.of_16_bits = 2, .float32 = 2, .tf32 = 2, .float64 = 7},
+  };
+}
+
+// hipblasGemmEx takes hipblasDatatype_t until ROCm 6, which adds the newer types under names that
+// end in _v2. ROCm 7 gives those the plain names. A copy is known by its symbols, since one that
+// comes with PyTorch has no version in its file's name.
+inline constexpr std::array<cuda_hip::TypedGemmSpec, 3> typed_gemms{{
+    with_hip_types("hipblasGemmEx_v2", "hipblasGemmEx_v2", "hipblasGemmStridedBatchedEx_v2"),
+    with_hip_types("hipblasGemmExWithFlags", "hipblasGemmEx", "hipblasGemmStridedBatchedEx"),
+    {
+        .marker = "hipblasGemmEx",
+        .single = "hipblasGemmEx",
+        .batched = "hipblasGemmStridedBatchedEx",
+        .algorithm = 160,
+        .stored_as = {.float16 = 150, .bfloat16 = 168, .float32 = 151, .float64 = 152},
+        .summed_as = {.of_16_bits = 151, .float32 = 151, .tf32 = 151, .float64 = 152},
+    },
+}};
+
 inline constexpr cuda_hip::LibrarySpecs libraries{{
     {
         .name = "hipBLAS",
@@ -51,6 +80,10 @@ inline constexpr cuda_hip::LibrarySpecs libraries{{
         .gemm = "hipblasSgemm",
         .as_stored = 111,
         .transposed = 112,
+        .typed_gemms = typed_gemms,
+        // HIPBLAS_XF32_XDL_MATH, from ROCm 6.1. A GPU without such instructions ignores it.
+        .gemm_modes = {.set = "hipblasSetMathMode", .tf32 = 1},
+        .cannot_multiply = {7, 8},  // HIPBLAS_STATUS_NOT_SUPPORTED and _ARCH_MISMATCH
     },
     {
         .name = "hipSPARSE",

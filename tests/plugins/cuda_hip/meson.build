@@ -5,6 +5,7 @@ suites += {
     'current_device_test.cpp',
     'default_stream_test.cpp',
     'fault_sweep_test.cpp',
+    'gemm_test.cpp',
     'life_cycle_test.cpp',
     'memory_test.cpp',
     'pinning_test.cpp',

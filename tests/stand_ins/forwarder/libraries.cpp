@@ -1,5 +1,7 @@
 // hiprtc, hipBLAS and hipRAND, over NVRTC, cuBLAS and cuRAND. Most calls differ in name alone.
 
+#include <library_types.h>
+
 #include <array>
 #include <string>
 #include <string_view>
@@ -81,10 +83,74 @@ int compile_program(void* program, int option_count, const char* const* options)
       "nvrtcCompileProgram", program, static_cast<int>(pointers.size()), pointers.data());
 }
 
+constexpr int first_operation = 111;  // HIPBLAS_OP_N, which is 0 to cuBLAS.
+
+// rocBLAS rounds no partial sum to 16 bits.
+int create_blas(void** handle) {
+  constexpr int no_reduced_precision = 16;
+  const int result = call_on_device<cublas>("cublasCreate_v2", handle);
+  return result != 0 ? result
+                     : call_on_device<cublas>("cublasSetMathMode", *handle, no_reduced_precision);
+}
+
+// From hipblasDatatype_t. cuBLAS refuses what any other number becomes.
+int data_type(int type) {
+  enum { float16 = 150, float32 = 151, float64 = 152, bfloat16 = 168, none = 99 };
+  switch (type) {
+    case float16:
+      return CUDA_R_16F;
+    case bfloat16:
+      return CUDA_R_16BF;
+    case float32:
+      return CUDA_R_32F;
+    default:
+      return type == float64 ? int{CUDA_R_64F} : int{none};
+  }
+}
+
+int compute_type(int type) {
+  enum { float32 = 68, float64 = 70, none = 99 };
+  return data_type(type) == CUDA_R_32F ? float32 : data_type(type) == CUDA_R_64F ? float64 : none;
+}
+
+int gemm_algorithm(int algorithm) {
+  constexpr int hipblas_default = 160;
+  return algorithm == hipblas_default ? -1 : algorithm;
+}
+
+int gemm_result(int result) {
+  enum { hipblas_not_supported = 7, cublas_invalid_value = 7, cublas_not_supported = 15 };
+  constexpr int hipblas_invalid_value = 3;
+  if (result == cublas_invalid_value) {
+    return hipblas_invalid_value;
+  }
+  return result == cublas_not_supported ? hipblas_not_supported : result;
+}
+
+int gemm_ex(void* handle, int a_operation, int b_operation, int m, int n, int k, const void* alpha,
+            const void* a, int a_type, int a_stride, const void* b, int b_type, int b_stride,
+            const void* beta, void* c, int c_type, int c_stride, int sums, int algorithm) {
+  return gemm_result(call_on_device<cublas>(
+      "cublasGemmEx", handle, a_operation - first_operation, b_operation - first_operation, m, n, k,
+      alpha, a, data_type(a_type), a_stride, b, data_type(b_type), b_stride, beta, c,
+      data_type(c_type), c_stride, compute_type(sums), gemm_algorithm(algorithm)));
+}
+
+int gemm_batched_ex(void* handle, int a_operation, int b_operation, int m, int n, int k,
+                    const void* alpha, const void* a, int a_type, int a_stride, long long a_apart,
+                    const void* b, int b_type, int b_stride, long long b_apart, const void* beta,
+                    void* c, int c_type, int c_stride, long long c_apart, int count, int sums,
+                    int algorithm) {
+  return gemm_result(call_on_device<cublas>(
+      "cublasGemmStridedBatchedEx", handle, a_operation - first_operation,
+      b_operation - first_operation, m, n, k, alpha, a, data_type(a_type), a_stride, a_apart, b,
+      data_type(b_type), b_stride, b_apart, beta, c, data_type(c_type), c_stride, c_apart, count,
+      compute_type(sums), gemm_algorithm(algorithm)));
+}
+
 int gemm(void* handle, int a_operation, int b_operation, int m, int n, int k, const float* alpha,
          const float* a, int a_stride, const float* b, int b_stride, const float* beta, float* c,
          int c_stride) {
-  constexpr int first_operation = 111;  // HIPBLAS_OP_N, which is 0 to cuBLAS.
   return call_on_device<cublas>("cublasSgemm_v2", handle, a_operation - first_operation,
                                 b_operation - first_operation, m, n, k, alpha, a, a_stride, b,
                                 b_stride, beta, c, c_stride);
@@ -115,7 +181,9 @@ RENAMED(hiprtcGetCodeSize, call<nvrtc>, nvrtcGetCUBINSize, void*, size_t*);
 RENAMED(hiprtcGetCode, call<nvrtc>, nvrtcGetCUBIN, void*, char*);
 
 STANDIN_EXPORT(hipblasSgemm, &gemm);
-RENAMED(hipblasCreate, call_on_device<cublas>, cublasCreate_v2, void**);
+STANDIN_EXPORT(hipblasGemmEx, &gemm_ex);
+STANDIN_EXPORT(hipblasGemmStridedBatchedEx, &gemm_batched_ex);
+STANDIN_EXPORT(hipblasCreate, &create_blas);
 RENAMED(hipblasDestroy, call_on_device<cublas>, cublasDestroy_v2, void*);
 RENAMED(hipblasSetStream, call_on_device<cublas>, cublasSetStream_v2, void*, void*);
 RENAMED(hipblasSetPointerMode, call_on_device<cublas>, cublasSetPointerMode_v2, void*, int);

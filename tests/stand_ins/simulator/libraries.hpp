@@ -1,7 +1,7 @@
 #pragma once
 
-// Just enough of the math libraries to show where a handle's work lands: handles, gemm, and a
-// generator whose numbers are not the vendor's.
+// Just enough of the math libraries to show where a handle's work lands: handles, and a generator
+// whose numbers are not the vendor's. gemm.hpp has the products.
 
 #include "simulator/machine.hpp"
 
@@ -17,6 +17,8 @@ const char* library_error_text(int status);
 void library_version_part(int part, int* value);
 void library_version(std::size_t* major, std::size_t* minor, std::size_t* patch);
 
+LibraryHandle& on_own_device(void* handle);
+
 void create_handle(Library library, void** handle);
 
 template <Library Kind>
@@ -29,11 +31,6 @@ void handle_set_stream(void* handle, void* stream);
 void handle_set_pointer_mode(void* handle, int mode);
 void handle_set_other_mode(void* handle, int mode);
 
-// Column-major. Takes either vendor's numbers for an operation.
-void gemm(void* handle, int a_operation, int b_operation, int m, int n, int k, const float* alpha,
-          const float* a, int a_stride, const float* b, int b_stride, const float* beta, float* c,
-          int c_stride);
-
 void generator_create(void** handle, int type);
 void generator_set_seed(void* handle, unsigned long long seed);
 void generator_set_offset(void* handle, unsigned long long offset);
@@ -43,6 +40,15 @@ void generator_bits(void* handle, unsigned* values, std::size_t count);
 
 #define STANDIN_OFFER_LIBRARY(symbol, function) \
   STANDIN_OFFER_HEADERLESS(standin::LibraryPolicy, symbol, standin::function)
+
+// For an entry that only some releases have.
+#define STANDIN_OFFER_LIBRARY_IF(symbol, condition, Policy, function)                       \
+  STANDIN_OFFER(                                                                            \
+      symbol,                                                                               \
+      !(condition)                                                                          \
+          ? nullptr                                                                         \
+          : &standin::Entry<Policy, #symbol, decltype(standin::returning_status(function)), \
+                            function>::call)
 
 #define STANDIN_OFFER_GENERATOR(prefix)                                            \
   STANDIN_OFFER_LIBRARY(prefix##CreateGenerator, generator_create);                \

@@ -146,6 +146,7 @@ struct LibraryHandle {
   void* stream = nullptr;
   int pointer_mode = 0;
   bool uses_tf32 = false;
+  bool rounds_partial_sums = false;
   std::uint64_t seed = 0;
   std::uint64_t offset = 0;
 };

@@ -28,6 +28,7 @@ simulator = static_library(
 simulator_arithmetic = static_library(
   'simulator-arithmetic',
   'emulations.cpp',
+  'gemm.cpp',
   'libraries.cpp',
   dependencies: simulator_dep,
   gnu_symbol_visibility: 'inlineshidden',
