@@ -142,6 +142,7 @@ std::vector<TitledRow> select_rows(const std::vector<std::string>& texts) {
       {"calls", call_rows()},      {"allocator", allocator_rows()}, {"kernels", kernel_rows()},
       {"modules", module_rows()},  {"copies", copy_rows()},         {"handoffs", handoff_rows()},
       {"backlog", backlog_rows()}, {"host", host_rows()},           {"memory", memory_rows()},
+      {"gemm", gemm_rows()},
   };
   std::vector<TitledRow> rows;
   for (const auto& [group, members] : groups) {

@@ -44,6 +44,7 @@ benchmarks = executable(
   'backlog_rows.cpp',
   'call_rows.cpp',
   'copy_rows.cpp',
+  'gemm_rows.cpp',
   'handoff_rows.cpp',
   'host_rows.cpp',
   'kernel_rows.cpp',

@@ -56,6 +56,7 @@ Rows call_rows();
 Rows allocator_rows();
 Rows memory_rows();
 Rows kernel_rows();
+Rows gemm_rows();
 Rows module_rows();
 Rows copy_rows();
 Rows handoff_rows();

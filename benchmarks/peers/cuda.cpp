@@ -72,6 +72,24 @@ class LinkedCuda final : public Cuda {
   void normal(float* values, std::size_t count) override {
     PLUGPU_BENCH_CALL(curandGenerateNormal, generator_, values, count, 0.0F, 1.0F);
   }
+  // In cuBLAS's default mode, and with b on the left, since it is column-major.
+  void gemm(const SquareProducts& products) override {
+    const auto [kind, side, count, a, b, c] = products;
+    const cudaDataType narrow = kind == PLUGPU_TYPE_FLOAT16 ? CUDA_R_16F : CUDA_R_16BF;
+    const cudaDataType type = kind == PLUGPU_TYPE_FLOAT32 ? CUDA_R_32F : narrow;
+    const float alpha = 1;
+    const float beta = 0;
+    const long long apart = static_cast<long long>(side) * side;
+    if (count == 1) {
+      PLUGPU_BENCH_CALL(cublasGemmEx, blas_, CUBLAS_OP_N, CUBLAS_OP_N, side, side, side, &alpha, b,
+                        type, side, a, type, side, &beta, c, type, side, CUBLAS_COMPUTE_32F,
+                        CUBLAS_GEMM_DEFAULT);
+    } else {
+      PLUGPU_BENCH_CALL(cublasGemmStridedBatchedEx, blas_, CUBLAS_OP_N, CUBLAS_OP_N, side, side,
+                        side, &alpha, b, type, side, apart, a, type, side, apart, &beta, c, type,
+                        side, apart, count, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+    }
+  }
   void memset(void* memory, std::size_t size) override {
     PLUGPU_BENCH_CALL(cudaMemsetAsync, memory, 1, size, stream_);
   }

@@ -2,6 +2,8 @@
 
 // NVIDIA's side of each row, on device 0 and a non-blocking stream of its own.
 
+#include <plugpu/abi/types.h>
+
 #include <cstddef>
 
 #include "sampling.hpp"
@@ -16,6 +18,16 @@ inline constexpr char empty_kernel_ptx[] = R"(
 .visible .entry empty() { ret; }
 )";
 
+// `count` square matrices, one after the other, in each of the three.
+struct SquareProducts {
+  plugpu_type type;
+  int side;
+  int count;
+  const void* a;
+  const void* b;
+  void* c;
+};
+
 class Cuda {
  public:
   virtual ~Cuda() = default;
@@ -25,6 +37,7 @@ class Cuda {
   virtual void launch(void* kernel, void** arguments) = 0;  // One thread.
   virtual void uniform(float* values, std::size_t count) = 0;
   virtual void normal(float* values, std::size_t count) = 0;
+  virtual void gemm(const SquareProducts& products) = 0;
   virtual void memset(void* memory, std::size_t size) = 0;
   virtual void copy_async(void* destination, const void* source, std::size_t size) = 0;
 

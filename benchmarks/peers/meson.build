@@ -1,6 +1,6 @@
 # Sets bench_peers_dep and bench_has_torch. A peer that is not installed is left out.
 peer_arguments = []
-peer_deps = [dl_dep, threads_dep]
+peer_deps = [headers_dep, dl_dep, threads_dep]
 
 peer_has_cuda = have_cuda
 if have_cuda

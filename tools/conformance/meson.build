@@ -6,6 +6,7 @@ conformance_sources = files(
   'cases/devices.cpp',
   'cases/events.cpp',
   'cases/fill.cpp',
+  'cases/gemm.cpp',
   'cases/graphs.cpp',
   'cases/guards.cpp',
   'cases/host_functions.cpp',
@@ -25,6 +26,7 @@ conformance_sources = files(
   'ordering.cpp',
   'outcome.cpp',
   'places.cpp',
+  'product.cpp',
   'samples.cpp',
   'subject.cpp',
 )
