@@ -7,6 +7,7 @@ example_options = ['optimization=0']
 foreach source : [
   'agree.cpp',
   'first_kernel.cpp',
+  'forked_graph.cpp',
   'kernel_graph.cpp',
   'memory_snapshot.cpp',
   'pipeline.cpp',

@@ -18,6 +18,7 @@
 #include "kernels/kernels.hpp"
 #include "memory.hpp"
 #include "streams.hpp"
+#include "submit.hpp"
 
 namespace plugpu::cpu {
 namespace {
@@ -29,26 +30,9 @@ Event& event_of(plugpu_native_event event) noexcept {
   return *static_cast<Event*>(event);
 }
 
-// For work that never blocks. The default stream does it at once if it can, so that the caller's
-// own code is ordered with that stream.
-template <typename Work>
-void submit(std::int32_t device, plugpu_native_stream native, const Work& work) {
-  Stream& stream = stream_of(device, native);
-  if (native == nullptr && stream.run_if_idle(work)) {
-    return;
-  }
-  try {
-    stream.enqueue(work);
-  } catch (const sdk::Error& error) {
-    // A stream that cannot get a thread has nothing pending, so the caller can stand in for it.
-    if (error.status() != PLUGPU_OUT_OF_MEMORY || !stream.run_if_idle(work)) {
-      throw;
-    }
-  }
-}
-
 template <typename Work>
 void run_and_wait(Stream& stream, const Work& work) {
+  stream.refuse_capture();
   if (!stream.run_if_idle(work)) {
     stream.wait_for(stream.enqueue(work));
   }

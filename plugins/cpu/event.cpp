@@ -18,6 +18,10 @@ Event::Event(std::uint32_t flags)
     : stamp_((flags & PLUGPU_EVENT_TIMED) != 0 ? std::make_shared<Stamp>(0) : nullptr) {}
 
 void Event::record(Stream& stream) {
+  if (stream.is_captured()) {
+    recording_ = stream.recording();
+    return;
+  }
   if (stamp_ != nullptr) {
     take_time(stream);
   }
@@ -41,6 +45,10 @@ void Event::synchronize() const {
 }
 
 void Event::make_wait(Stream& stream) const {
+  if (recording_ != nullptr) {
+    stream.enter_capture(recording_);
+    return;
+  }
   if (const Mark mark = mark_.load(std::memory_order_acquire); mark != Mark::passed) {
     const Position position = locate(mark);
     if (position.stream != &stream && !position.stream->has_passed(position.ticket)) {

@@ -34,6 +34,7 @@ class Event {
   std::atomic<Mark> mark_{Mark::passed};
   std::atomic<std::int64_t> serial_{0};
   std::shared_ptr<Stamp> stamp_;
+  std::shared_ptr<Recording> recording_;  // Of an event that is recorded once, in a capture.
 };
 
 }  // namespace plugpu::cpu

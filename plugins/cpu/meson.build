@@ -9,6 +9,7 @@ host_backend_dep = declare_dependency(
     'backend.cpp',
     'counter_watch.cpp',
     'event.cpp',
+    'graphs.cpp',
     'memory.cpp',
     'processor.cpp',
     'settings.cpp',

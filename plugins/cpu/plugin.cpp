@@ -3,6 +3,7 @@
 #include <string>
 
 #include "backend.hpp"
+#include "graphs.hpp"
 #include "kernels/kernels.hpp"
 #include "memory.hpp"
 #include "processor.hpp"
@@ -14,7 +15,7 @@
 namespace plugpu::cpu {
 namespace {
 
-struct CpuPlugin : Backend {
+struct CpuPlugin : Backend, Graphs {
   static constexpr const char* name = "cpu";
   static constexpr const char* version = PLUGPU_PLUGIN_VERSION;
   static constexpr std::uint64_t flags = PLUGPU_PLUGIN_HOST_MEMORY | PLUGPU_PLUGIN_SURVIVES_FORK;

@@ -37,6 +37,11 @@ std::uint64_t Stream::enqueue(Step step) {
   if (!is_open()) {
     throw sdk::Error(PLUGPU_INVALID_HANDLE, "the stream was destroyed");
   }
+  if (auto* task = std::get_if<Task>(&step); task != nullptr && recording_ != nullptr) {
+    recording_->add(std::move(*task));
+    return last_ticket();
+  }
+  refuse_capture();
   std::deque<Pending>& steps = shared_.steps ? *shared_.steps : shared_.steps.emplace();
   steps.push_back({std::move(step)});
   if (steps.size() == 1) {
@@ -51,6 +56,36 @@ std::uint64_t Stream::enqueue(Step step) {
   lock.unlock();
   on_enqueued();
   return ticket;
+}
+
+void Stream::enter_capture(std::shared_ptr<Recording> recording) {
+  const Lock lock = lock_spinning(shared_.mutex);
+  if (recording_ == recording) {
+    return;
+  }
+  refuse_capture();
+  if (!recording->add(*this)) {
+    throw sdk::Error(PLUGPU_INVALID_STATE, "the event's capture has ended");
+  }
+  recording_ = std::move(recording);
+  is_captured_ = true;
+}
+
+void Stream::leave_capture() noexcept {
+  const Lock lock = lock_spinning(shared_.mutex);
+  recording_.reset();
+  is_captured_ = false;
+}
+
+std::shared_ptr<Recording> Stream::recording() {
+  const Lock lock = lock_spinning(shared_.mutex);
+  return recording_;
+}
+
+void Stream::refuse_capture() const {
+  if (is_captured()) {
+    throw sdk::Error(PLUGPU_INVALID_STATE, "the stream is being captured");
+  }
 }
 
 void Stream::open() noexcept {

@@ -4,20 +4,16 @@
 #include <condition_variable>
 #include <cstdint>
 #include <deque>
-#include <functional>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <variant>
 
 #include "job.hpp"
+#include "recording.hpp"
 #include "thread.hpp"
 
 namespace plugpu::cpu {
-
-class Stream;
-
-// Must not throw. May block.
-using Task = std::function<void()>;
 
 // The position in a stream just after the step with that ticket.
 struct Position {
@@ -49,11 +45,11 @@ class Stream : private Job {
   // Blocks the caller.
   void wait_for(std::uint64_t ticket);
 
-  // Runs `work` on the caller, unless steps are pending. Callers take turns, so the work of one
-  // stream never overlaps.
+  // Runs `work` on the caller, unless steps are pending or the stream is captured. Callers take
+  // turns, so the work of one stream never overlaps.
   template <typename Work>
   [[nodiscard]] bool run_if_idle(const Work& work) {
-    if (!is_idle()) {
+    if (!is_idle() || is_captured()) {
       return false;
     }
     const std::lock_guard turn(shared_.turn);
@@ -66,6 +62,13 @@ class Stream : private Job {
 
   // Gives the step's ticket. If an idle stream cannot get a thread, throws and queues nothing.
   std::uint64_t enqueue(Step step);
+
+  // Between the first two, enqueue() gives tasks to the recording, and refuses other steps.
+  void enter_capture(std::shared_ptr<Recording> recording);
+  void leave_capture() noexcept;
+  [[nodiscard]] bool is_captured() const noexcept { return is_captured_.load(); }
+  [[nodiscard]] std::shared_ptr<Recording> recording();
+  void refuse_capture() const;  // For what a replay could not repeat.
 
   // The stream takes work between these two.
   void open() noexcept;
@@ -114,10 +117,12 @@ class Stream : private Job {
   std::atomic<std::uint64_t> submitted_{0};
   std::atomic<std::uint64_t> completed_{0};
   std::atomic<bool> open_{false};
+  std::atomic<bool> is_captured_{false};
   std::int32_t device_;
   std::uint32_t slot_;
   std::uint32_t forks_ = 0;
   Shared shared_;
+  std::shared_ptr<Recording> recording_;  // The mutex guards it.
 };
 
 }  // namespace plugpu::cpu

@@ -57,6 +57,13 @@ void Cuda::describe(std::int32_t device, plugpu_device_info& info) {
   }
 }
 
+bool Cuda::update_graph(CUgraphExec executable, CUgraph /*earlier*/, CUgraph later,
+                        unsigned /*updates*/) {
+  CUgraphExecUpdateResultInfo details{};
+  return calls.executable_update != nullptr &&
+         cuda_hip::succeeded<Cuda>(calls.executable_update(executable, later, &details));
+}
+
 bool Cuda::is_active(std::int32_t device) {
   if (devices_[device].primary.load(std::memory_order_relaxed) != nullptr) {
     return true;

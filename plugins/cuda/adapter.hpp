@@ -101,6 +101,9 @@ class Cuda {
   static bool owns_stream(std::int32_t device, CUstream stream);
   static bool captures_span_devices() { return false; }
   static constexpr bool frees_beside_captures = true;  // In the relaxed mode.
+  static constexpr std::int32_t capture_forks = PLUGPU_FORKS_ANY;
+  static bool update_graph(CUgraphExec executable, CUgraph earlier, CUgraph later,
+                           unsigned updates);
   static void check_can_launch(CUstream /*stream*/) {}
   static void destroy_spare_streams(std::int32_t /*device*/) {}
 

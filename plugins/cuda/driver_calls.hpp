@@ -113,6 +113,7 @@ struct DriverCalls : cuda_hip::SymbolList {
   PFN_cuStreamIsCapturing_v10000 is_capturing = required("cuStreamIsCapturing");
   PFN_cuGraphInstantiateWithFlags_v11040 graph_instantiate =
       required("cuGraphInstantiateWithFlags");
+  PFN_cuGraphExecUpdate_v12000 executable_update = optional("cuGraphExecUpdate");
   PFN_cuGraphLaunch_v10000 graph_launch = required("cuGraphLaunch");
   PFN_cuGraphExecDestroy_v10000 executable_destroy = required("cuGraphExecDestroy");
   PFN_cuGraphDestroy_v10000 graph_destroy = required("cuGraphDestroy");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <plugpu/abi/ext/graph.h>
 #include <plugpu/abi/plugin.h>
 
 #include <concepts>
@@ -80,6 +81,12 @@ concept Adapter = requires(std::int32_t device, Context context, typename V::Res
   { V::default_stream_breaks_captures } -> std::convertible_to<bool>;
   { V::captures_span_devices() } -> std::same_as<bool>;
   { V::frees_beside_captures } -> std::convertible_to<bool>;
+  { V::capture_forks } -> std::convertible_to<std::int32_t>;  // PLUGPU_FORKS_*
+  // Takes an executable graph, the graph whose work it has, a later one, and the number of its
+  // updates so far. Gives it the later one's work, or else says false and leaves it as it was.
+  {
+    V::update_graph(typename V::Executable{}, typename V::Graph{}, typename V::Graph{}, 0U)
+  } -> std::same_as<bool>;
   // Throws if a kernel would not do its work in the order of `stream`, or of its capture.
   V::check_can_launch(stream);
   // Destroys what `calls.stream_destroy` only kept. It may wait for the device.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <plugpu/abi/ext/graph.h>
+
 #include <memory>
 
 #include "cuda_hip/scopes.hpp"
@@ -16,14 +18,27 @@ class Graphs {
   }
 
   static void* graph_end_capture(std::int32_t device, plugpu_native_stream stream) {
+    return graph_update(device, stream, nullptr);
+  }
+
+  static void* graph_update(std::int32_t device, plugpu_native_stream stream, void* earlier) {
     const OnDeviceBesideCaptures<V> scope(device);
     typename V::Graph graph = nullptr;
     check<V>(V::calls.end_capture(Native{stream}, &graph));
     const OnFailure discard([graph] { succeeded<V>(V::calls.graph_destroy(graph)); });
-    auto captured = std::make_unique<Captured>(Captured{graph, nullptr});
+    if (earlier != nullptr && update_in_place(*static_cast<Captured*>(earlier), graph)) {
+      return earlier;
+    }
+    auto captured = std::make_unique<Captured>(Captured{.first = graph, .latest = graph});
     check<V>(V::calls.graph_instantiate(&captured->executable, graph, 0));
     return captured.release();
   }
+
+  static void* graph_native(std::int32_t /*device*/, void* graph) {
+    return static_cast<Captured*>(graph)->executable;
+  }
+
+  static std::int32_t graph_forks(std::int32_t /*device*/) { return V::capture_forks; }
 
   static void graph_launch(std::int32_t device, plugpu_native_stream stream, void* graph) {
     const OnStream<V> scope(device, stream);
@@ -34,7 +49,8 @@ class Graphs {
     const std::unique_ptr<Captured> captured(static_cast<Captured*>(graph));
     const OnDeviceBesideCaptures<V> scope(device);
     const auto first = V::calls.executable_destroy(captured->executable);
-    const auto second = V::calls.graph_destroy(captured->graph);
+    drop_latest(*captured);
+    const auto second = V::calls.graph_destroy(captured->first);
     check<V>(first);
     check<V>(second);
   }
@@ -77,10 +93,12 @@ class Graphs {
   }
 
  private:
-  // Some HIP runtimes use the graph for as long as its executable form lives.
+  // Some HIP runtimes use the first graph for as long as its executable form lives.
   struct Captured {
-    typename V::Graph graph;
-    typename V::Executable executable;
+    typename V::Graph first;
+    typename V::Graph latest;  // Whose work the executable form has now.
+    typename V::Executable executable = nullptr;
+    unsigned updates = 0;
   };
 
   struct Release {
@@ -89,6 +107,22 @@ class Graphs {
   };
 
   static constexpr auto not_capturing = typename V::CaptureStatus{};
+
+  static bool update_in_place(Captured& captured, typename V::Graph graph) {
+    if (!V::update_graph(captured.executable, captured.latest, graph, captured.updates)) {
+      return false;
+    }
+    drop_latest(captured);
+    captured.latest = graph;
+    ++captured.updates;
+    return true;
+  }
+
+  static void drop_latest(const Captured& captured) noexcept {
+    if (captured.latest != captured.first) {
+      succeeded<V>(V::calls.graph_destroy(captured.latest));
+    }
+  }
 
   static void run_release(void* release) {
     const std::unique_ptr<Release> owned(static_cast<Release*>(release));

@@ -17,6 +17,7 @@ cuda_hip_library = static_library(
   'library_lifetime.cpp',
   'math_library.cpp',
   'result.cpp',
+  'thread_end.cpp',
   'vendor_library.cpp',
   files('../../core/src/platform/kernel_cache.cpp'),
   include_directories: [cuda_hip_include, core_include],

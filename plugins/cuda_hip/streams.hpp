@@ -7,6 +7,7 @@
 
 #include "cuda_hip/per_device.hpp"
 #include "cuda_hip/scopes.hpp"
+#include "cuda_hip/thread_end.hpp"
 
 namespace plugpu::cuda_hip {
 
@@ -78,7 +79,6 @@ class Streams {
 
   static std::int32_t interop_check_stream(std::int32_t device, plugpu_native_stream* stream) {
     constexpr std::uintptr_t legacy_stream = 1;
-    constexpr std::uintptr_t per_thread_stream = 2;
     const auto value = reinterpret_cast<std::uintptr_t>(*stream);
     if (value == legacy_stream) {
       *stream = nullptr;
@@ -86,8 +86,7 @@ class Streams {
     }
     if (value == per_thread_stream) {
       throw sdk::Error(PLUGPU_INVALID_ARGUMENT,
-                       "the per-thread default stream is another stream on each thread. Create a "
-                       "stream and adopt that");
+                       "the per-thread default stream is another stream on each thread");
     }
     const OnDeviceBesideCaptures<V> scope(device);
     if (!V::owns_stream(device, Native{*stream})) {
@@ -100,7 +99,22 @@ class Streams {
     return -priority;
   }
 
+  static plugpu_native_stream interop_per_thread_stream(std::int32_t device, void (*ending)(void*),
+                                                        void* user) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    auto* const stream = reinterpret_cast<plugpu_native_stream>(per_thread_stream);
+    // Any call makes the stream, and the thread-local that HIP keeps it in. This one harms no
+    // capture.
+    const OnDeviceBesideCaptures<V> scope(device);
+    typename V::CaptureStatus status{};
+    check<V>(V::calls.is_capturing(Native{stream}, &status));
+    call_at_thread_end(ending, user);
+    return stream;
+  }
+
  private:
+  static constexpr std::uintptr_t per_thread_stream = 2;
+
   struct HostCall {
     void (*function)(void*, plugpu_status);
     void* user;

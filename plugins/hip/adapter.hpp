@@ -107,6 +107,10 @@ class Hip {
   static bool is_captured(hipStream_t stream);
   static bool captures_span_devices() { return quirks.captures_span_devices; }
   static constexpr bool frees_beside_captures = false;  // hipFree waits for every stream.
+  // Two forks that wait for each other make hipStreamEndCapture recurse for ever.
+  static constexpr std::int32_t capture_forks = PLUGPU_FORKS_FORWARD;
+  static bool update_graph(hipGraphExec_t executable, hipGraph_t earlier, hipGraph_t later,
+                           unsigned updates);
   static void check_can_launch(hipStream_t stream);
   static void destroy_spare_streams(std::int32_t device);
 

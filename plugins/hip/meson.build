@@ -39,6 +39,7 @@ hip_adapter_dep = declare_dependency(
     'adapter.cpp',
     'corrections/captures.cpp',
     'corrections/events.cpp',
+    'corrections/graph_updates.cpp',
     'corrections/host_functions.cpp',
     'corrections/launches.cpp',
     'corrections/pinning.cpp',

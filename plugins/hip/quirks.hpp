@@ -28,6 +28,8 @@ struct Quirks {
   bool waits_read_freed_streams = false;
   // A user object is released with its graph, while the executable form still runs [Graph::clone].
   bool releases_user_objects_early = false;
+  // Each update of a graph takes more memory for its kernels' arguments [UpdateAQLPacket].
+  bool updates_keep_old_arguments = false;
   // Waiting for a device breaks every capture of the process [CHECK_SUPPORTED_DURING_CAPTURE]. So
   // does the hipMemset in hipblasCreate on some GPUs, which then ends the process.
   bool captures_span_devices = false;
@@ -49,6 +51,7 @@ struct Quirks {
         .events_read_their_stream = !before(5, 7),
         .waits_read_freed_streams = !before(5, 7) && before(6, 2),
         .releases_user_objects_early = before(6, 2),
+        .updates_keep_old_arguments = !before(6, 2),
         .captures_span_devices = !before(6, 2),
         .default_stream_waits_for_all = !before(6, 3) && before(7, 0),
         .records_not_ready = before(7, 0),

@@ -95,6 +95,9 @@ struct RuntimeCalls : cuda_hip::SymbolList {
   decltype(&hipStreamIsCapturing) is_capturing = required("hipStreamIsCapturing");
   decltype(&hipGraphInstantiateWithFlags) graph_instantiate =
       required("hipGraphInstantiateWithFlags");
+  decltype(&hipGraphExecUpdate) executable_update = optional("hipGraphExecUpdate");
+  decltype(&hipGraphGetNodes) graph_nodes = optional("hipGraphGetNodes");
+  decltype(&hipGraphGetEdges) graph_edges = optional("hipGraphGetEdges");
   decltype(&hipGraphLaunch) graph_launch = required("hipGraphLaunch");
   decltype(&hipGraphExecDestroy) executable_destroy = required("hipGraphExecDestroy");
   decltype(&hipGraphDestroy) graph_destroy = required("hipGraphDestroy");

@@ -92,6 +92,9 @@ class OnTheCpu(ExampleCase):
     def test_two_processes_share_a_buffer_on_the_cpu(self) -> None:
         self.assertEqual(self.output("share", **ON_CPU), "1000 values of 7\n")
 
+    def test_a_forked_graph_is_updated_on_the_cpu(self) -> None:
+        self.assertEqual(self.output("forked_graph", **ON_CPU), "norms: 30 60\n")
+
     def test_the_pipeline_runs_between_cpu_devices(self) -> None:
         self.assertIn("batches are right", self.output("pipeline", "cpu:0", "cpu:1", **ON_CPU))
 

@@ -18,6 +18,7 @@ conformance_sources = files(
   'cases/options.cpp',
   'cases/peers.cpp',
   'cases/pinning.cpp',
+  'cases/per_thread_streams.cpp',
   'cases/random.cpp',
   'cases/reductions.cpp',
   'cases/streams.cpp',

@@ -54,11 +54,8 @@ plugpu_status plugpu_event_elapsed(plugpu_event start, plugpu_event end, double*
 plugpu_status plugpu_event_native(plugpu_event event, plugpu_native_event* native) {
   return host_entry(__func__, [&] {
     Event& record = from_handle(event);
-    if (!record.was_recorded()) {
-      fail(PLUGPU_INVALID_STATE, "an event has no native handle until it is recorded");
-    }
     plugpu_native_event& result = required(native, "native");
     result = exposed_handle(*record.device, "interop_expose_event",
-                            record.device->backend->ext.interop.expose_event, record.native);
+                            record.device->backend->ext.interop.expose_event, native_event(record));
   });
 }

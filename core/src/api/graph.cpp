@@ -11,12 +11,30 @@ plugpu_status plugpu_stream_begin_capture(plugpu_stream stream) {
 
 plugpu_status plugpu_stream_end_capture(plugpu_stream stream, plugpu_graph* graph) {
   return entry(__func__, [&] {
-    std::unique_ptr<Graph> made = captured_graph(from_handle(stream));
     if (graph != nullptr) {
-      *graph = GraphTable::insert(std::move(made));
+      *graph = GraphTable::insert(captured_graph(from_handle(stream)));
     } else {
-      destroy_graph(std::move(made));
+      drop_capture(from_handle(stream));
     }
+  });
+}
+
+plugpu_status plugpu_graph_update(plugpu_graph graph, plugpu_stream stream) {
+  return entry(__func__, [&] {
+    Stream& captured = from_handle(stream);
+    if (GraphTable::find(graph) == nullptr) {
+      drop_capture(captured);
+    }
+    update_graph(*GraphTable::at(graph), captured);
+  });
+}
+
+plugpu_status plugpu_graph_native(plugpu_graph graph, void** native) {
+  return entry(__func__, [&] {
+    void*& result = required(native, "native");
+    const Graph& record = *GraphTable::at(graph);
+    running(*record.device->backend);
+    result = native_graph(record);
   });
 }
 

@@ -12,7 +12,7 @@
 namespace plugpu::core {
 
 inline Stream& from_handle(plugpu_stream handle) {
-  Stream& stream = *StreamTable::at(handle).stream;
+  Stream& stream = usable_stream(StreamTable::at(handle));
   running(*stream.device.backend);
   return stream;
 }

@@ -1,5 +1,4 @@
 #include "api/objects.hpp"
-#include "memory/allocator.hpp"
 #include "runtime/exposed_streams.hpp"
 #include "runtime/synchronize.hpp"
 #include "runtime/target.hpp"
@@ -17,21 +16,26 @@ plugpu_status plugpu_stream_adopt(plugpu_device device, plugpu_native_stream nat
                                   plugpu_stream* stream) {
   return entry(__func__, [&] {
     plugpu_stream& result = required(stream, "stream");
-    result = adopt_stream(from_handle(device), native);
+    Device& record = from_handle(device);
+    result = names_per_thread_stream(record, native) ? per_thread_stream(record)
+                                                     : adopt_stream(record, native);
   });
 }
 
 plugpu_status plugpu_stream_destroy(plugpu_stream stream) {
-  return release_entry(__func__, stream, [](plugpu_stream handle) {
-    const std::shared_ptr<Stream> record = StreamTable::at(handle).stream;
-    destroy_stream(handle);
-    release_memory_of(*record);
-  });
+  return release_entry(__func__, stream, destroy_stream);
 }
 
 plugpu_status plugpu_device_default_stream(plugpu_device device, plugpu_stream* stream) {
   return host_entry(__func__,
                     [&] { required(stream, "stream") = default_stream(from_handle(device)); });
+}
+
+plugpu_status plugpu_device_per_thread_stream(plugpu_device device, plugpu_stream* stream) {
+  return entry(__func__, [&] {
+    plugpu_stream& result = required(stream, "stream");
+    result = per_thread_stream(from_handle(device));
+  });
 }
 
 plugpu_status plugpu_device_pooled_stream(plugpu_device device, int32_t priority,

@@ -38,7 +38,7 @@ ExportedTensor::ExportedTensor(Device& device, const plugpu_tensor_info& info,
   Stream* consumer = nullptr;
   if (consumer_ != nullptr) {
     const StreamHandle& handle = StreamTable::at(consumer_);
-    consumer = handle.stream.get();
+    consumer = &usable_stream(handle);
     is_consumer_adopted_ = handle.kind == Stream::Kind::adopted;
   }
   const std::uint64_t size = checked_tensor_size(info);
@@ -94,7 +94,7 @@ void ExportedTensor::outlast_consumer() const {
                                ? is_consumer_adopted_ && StreamTable::find(consumer_) == nullptr
                                : tensor_.place.type != dlpack::device_cpu;
   if (reference_ != nullptr && unseen_work) {
-    outlast_device(device_, *reference_);
+    outlast_device(device_, reference_);
   }
   if (shared_memory_ != nullptr && unseen_work) {
     outlast_device(device_, shared_memory_);

@@ -7,6 +7,7 @@
 #include "memory/pinned_ranges.hpp"
 #include "memory/pool.hpp"
 #include "memory/shared_memory.hpp"
+#include "runtime/capture_forks.hpp"
 
 namespace plugpu::core {
 namespace {
@@ -67,8 +68,9 @@ Outcome read_by(const Target& target, const LockedBlock& locked, const void* mem
 void use_in_capture(LockedBlock locked, const Target& target) {
   Block& block = *locked.block;
   const Arena& arena = *locked.arena;
-  if (arena.capture != nullptr && arena.stream.get() == &target.stream &&
-      arena.capture->has(block)) {
+  if (arena.capture != nullptr && arena.capture->has(block) &&
+      arena.stream->is_captured_with(target.stream)) {
+    CaptureMemory::use(std::move(locked), target.stream);
     return;
   }
   const auto reference = std::make_shared<BlockRef>(locked);
@@ -93,6 +95,9 @@ void use_block(LockedBlock& locked, const Target& target) {
 
 Outcome use_device_range(const Target& target, const void* memory, std::size_t size,
                          const char* role) {
+  if (target.capture == Capture::ours) [[unlikely]] {
+    note_captured_work(target.stream);
+  }
   LockedBlock locked = locate_range(memory, size, role);
   if (!locked) {
     const Device* owner = shared_memory_device(memory, size, role);

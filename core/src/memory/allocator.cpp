@@ -82,6 +82,12 @@ void keep_new_block(Block& block, Stream& stream) {
   [[maybe_unused]] const void* callers = owner.release();
 }
 
+// See Note [Per-thread streams].
+void mark_last_owners_work(Block& block, Stream& stream) noexcept {
+  const Moment freed_at = lock_block(block).block->freed_at;
+  stream.mark(freed_at);
+}
+
 }  // namespace
 
 void* allocate(Stream& stream, std::size_t size) {
@@ -95,6 +101,8 @@ void* allocate(Stream& stream, std::size_t size) {
   Block& block = arena->pool.allocate(*arena, size);
   if (stream.in_our_capture()) [[unlikely]] {
     keep_new_block(block, stream);
+  } else if (stream.kind == Stream::Kind::per_thread) [[unlikely]] {
+    mark_last_owners_work(block, stream);
   }
   return block.pointer();
 }
@@ -133,43 +141,19 @@ void free_in_order(void* memory) {
   arena.put(block);
 }
 
-bool outlast_device(Device& device, const BlockRef& reference) {
-  const auto keep_until_device_is_waited_for = [&] {
-    release_after({Fence(device)}, {.run = [kept = reference.share()] {}});
-  };
-  try {
-    if (wait_unless_captured(device)) {
-      return true;
-    }
-  } catch (const Failure& failure) {
-    if (failure.status() != PLUGPU_DEVICE_LOST) {
-      keep_until_device_is_waited_for();
-    }
-    throw;
-  }
-  keep_until_device_is_waited_for();
-  return false;
-}
-
 void free_after_device(void* memory) {
   LockedBlock locked = take_from_owner(memory);
   Device& device = locked.arena->pool.device;
   wait_and_clean_up(device, {}, [&] {
     const BlockRef reference(locked);
     keep_for_graphs(locked, reference);
-    if (outlast_device(device, reference)) {
+    if (outlast_device(device, reference.share())) {
       const LockedBlock again = lock_block(reference.block());
       if (again.block->references == 1) {
         again.block->users.remove_those_of(device);
       }
     }
   });
-}
-
-void release_memory_of(Stream& stream) {
-  if (Arena* arena = stream.arena.load(); arena != nullptr && stream.is_closed()) {
-    arena->pool.note_closed(stream);
-  }
 }
 
 void FreeInOrder::operator()(void* memory) const noexcept {

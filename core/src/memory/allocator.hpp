@@ -24,13 +24,6 @@ void* try_allocate_pinned(Device& device, std::size_t size);
 void free_in_order(void* memory);
 void free_after_device(void* memory);
 
-// Waits for the device. If a capture or a failure is in the way, it keeps the block until somebody
-// else has, and does not return true.
-bool outlast_device(Device& device, const BlockRef& reference);
-
-// For a stream that may have lost its last handle: lets other streams have what it has cached.
-void release_memory_of(Stream& stream);
-
 // An allocation that is freed in stream order at the end of a scope.
 struct FreeInOrder {
   void operator()(void* memory) const noexcept;

@@ -48,8 +48,9 @@ void declare_use(LockedBlock locked, Stream& stream) {
   Block& block = *locked.block;
   if (const std::shared_ptr<Stream> home = locked.arena->stream;
       home != nullptr && !home->has_passed(block.freed_at)) {
+    const Moment freed_at = block.freed_at;
     locked.guard.unlock();
-    order_after(stream, *home);
+    order_after(stream, *home, freed_at);
     locked = lock_block(block);
   }
   Streams unsure;

@@ -1,8 +1,11 @@
 #include "memory/capture_memory.hpp"
 
+#include <algorithm>
+
 #include "memory/block_ref.hpp"
 #include "memory/block_users.hpp"
 #include "memory/pool.hpp"
+#include "runtime/capture_forks.hpp"
 
 namespace plugpu::core {
 namespace {
@@ -82,7 +85,7 @@ bool CaptureMemory::add_room(Arena& arena, const Request& request) {
 
 CaptureMemory::~CaptureMemory() {
   CaptureMemory::capture_ended();
-  for (Block* block : blocks_) {
+  for (const auto& [block, uses] : blocks_) {
     LockedBlock locked = lock_block(*block);
     const BlockRef last(locked);
     --block->references;
@@ -91,11 +94,12 @@ CaptureMemory::~CaptureMemory() {
 }
 
 void CaptureMemory::keep(Block& block) {
-  blocks_.insert(&block);
+  blocks_.try_emplace(&block);
   ++block.references;
 }
 
 Grant CaptureMemory::take_spare(const Request& request) {
+  spare_some_waiting();
   const unsigned kind = kind_of(request.size_class);
   auto found = spare_.lower_bound({kind, request.size, 0, 0});
   for (unsigned seen = 0;; ++seen, ++found) {
@@ -113,13 +117,60 @@ Grant CaptureMemory::take_spare(const Request& request) {
     keep(rest);
   }
   block.node = spare_.extract(found);
+  blocks_.at(&block) = {last_spared_, {}};
   return arena_.grant(block, request);
 }
 
-bool CaptureMemory::take_back(Block& block) noexcept {
+void CaptureMemory::use(LockedBlock locked, Stream& user) {
+  if (locked.arena->stream.get() == &user) {
+    return;
+  }
+  const std::shared_ptr<Stream> home = locked.arena->stream;
+  Uses& uses = locked.arena->capture->blocks_.at(locked.block);
+  const auto is_user = [&](StreamPosition fork) { return fork.stream == user.id; };
+  if (std::none_of(uses.forks.begin(), uses.forks.end(), is_user)) {
+    uses.forks.push_back({user.id});
+  }
+  const StreamPosition last_owner = uses.last_owner;
+  locked.guard.unlock();
+  if (last_owner.stream != 0 && !follows_in_capture(user, last_owner)) {
+    order_in_capture(user, *home);
+  }
+}
+
+bool CaptureMemory::take_back(Block& block) {
   if (!has(block) || block.references != 1 || !block.users.empty()) {
     return false;
   }
+  for (StreamPosition& fork : blocks_.at(&block).forks) {
+    fork = captured_so_far(*arena_.stream, fork.stream);
+  }
+  if (!spare_if_unused(block)) {
+    waiting_.push_back(&block);
+  }
+  return true;
+}
+
+// A few in turn, since some may wait until the capture ends.
+void CaptureMemory::spare_some_waiting() {
+  for (auto left = std::min<std::size_t>(waiting_.size(), most_spares_to_look_at); left > 0;
+       --left) {
+    if (!spare_if_unused(*waiting_.front())) {
+      waiting_.push_back(waiting_.front());
+    }
+    waiting_.pop_front();
+  }
+}
+
+bool CaptureMemory::spare_if_unused(Block& block) {
+  const Stream& home = *arena_.stream;
+  const std::vector<StreamPosition>& forks = blocks_.at(&block).forks;
+  const auto is_awaited = [&](StreamPosition fork) { return follows_in_capture(home, fork); };
+  if (block.references != 1 || !block.users.empty() ||
+      !std::all_of(forks.begin(), forks.end(), is_awaited)) {
+    return false;
+  }
+  last_spared_ = captured_so_far(home, home.id);
   note_memory(MemoryAction::free, arena_, block.address, block.requested);
   block.contents.reset();
   if (is_spare(block.after)) {
@@ -153,14 +204,14 @@ void CaptureMemory::absorb_next(Block& block) noexcept {
 }
 
 void CaptureMemory::launched_on(Stream& stream) {
-  for (Block* block : blocks_) {
+  for (const auto& [block, uses] : blocks_) {
     declare_use(lock_block(*block), stream);
   }
 }
 
 Outcome CaptureMemory::contents() {
   Outcome all;
-  for (Block* block : blocks_) {
+  for (const auto& [block, uses] : blocks_) {
     all = Outcome::both(all, contents_of(lock_block(*block), block->pointer(), block->size));
   }
   return all;

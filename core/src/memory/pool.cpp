@@ -22,6 +22,12 @@ bool empty_device_cache(const Device& device) noexcept {
   return emptied;
 }
 
+void offer_memory_of(Stream& closed) {
+  if (Arena* arena = closed.arena.load()) {
+    arena->pool.note_closed(closed);
+  }
+}
+
 }  // namespace
 
 Pool::Pool(Device& its_device, std::unique_ptr<MemorySource> source)
@@ -32,6 +38,7 @@ Pool::Pool(Device& its_device, std::unique_ptr<MemorySource> source)
       arenas_{&common_} {
   start_history();
   empty_cache_of = empty_device_cache;
+  on_stream_closed = offer_memory_of;
 }
 
 Arena& Pool::arena_for(Stream& stream) {
@@ -66,7 +73,8 @@ void Pool::note_closed(Stream& stream) {
 
 // Needs the locks of the pool and of the arena.
 void Pool::recycle_if_deserted(Arena& arena) noexcept {
-  if (arena.stream == nullptr || !arena.is_empty() || !arena.stream->is_closed()) {
+  if (arena.stream == nullptr || !arena.is_empty() || !arena.stream->is_closed() ||
+      arena.capture != nullptr) {
     return;
   }
   // A thread that adopts the stream again either is seen here, or finds no arena.

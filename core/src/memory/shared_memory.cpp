@@ -196,11 +196,4 @@ bool free_shared_after_device(void* memory) {
   return true;
 }
 
-void outlast_device(Device& device, std::shared_ptr<Borrowed> memory) {
-  release_after({Fence(device)}, {.run = [kept = std::move(memory)] {}});
-  if (wait_unless_captured(device)) {
-    release_for_memory(device);
-  }
-}
-
 }  // namespace plugpu::core

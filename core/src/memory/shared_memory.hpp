@@ -36,8 +36,4 @@ std::shared_ptr<Borrowed> keep_shared_memory(const void* memory);
 bool free_shared_in_order(void* memory);
 bool free_shared_after_device(void* memory);
 
-// Waits for the device. If a capture or a failure is in the way, it keeps the memory until somebody
-// else has.
-void outlast_device(Device& device, std::shared_ptr<Borrowed> memory);
-
 }  // namespace plugpu::core

@@ -7,6 +7,7 @@
 #include "base/sized.hpp"
 #include "loader/registry.hpp"
 #include "memory/access.hpp"
+#include "runtime/capture_forks.hpp"
 #include "runtime/current_streams.hpp"
 #include "runtime/late_failures.hpp"
 #include "runtime/peer_wait.hpp"
@@ -118,6 +119,7 @@ void launch(const Kernel& kernel, const plugpu_launch_shape& shape,
     }
   }
   if (target.capture != Capture::none) [[unlikely]] {
+    note_captured_work(target.stream);
     keep_for_graph(target.stream, kernel.module, kernel.module->shared_from_this());
   }
   const plugpu_ext_module& entries = device.backend->ext.module;

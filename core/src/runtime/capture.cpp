@@ -7,46 +7,50 @@
 #include "backend/dispatch.hpp"
 #include "diagnostics/attempt.hpp"
 #include "runtime/capture_exclusion.hpp"
+#include "runtime/capture_forks.hpp"
 #include "runtime/cleanup_thread.hpp"
+#include "runtime/own_capture.hpp"
 #include "runtime/target.hpp"
 
 namespace plugpu::core {
-
-struct OwnCapture {
-  GraphResources resources;
-  std::thread::id thread = std::this_thread::get_id();
-};
-
 namespace {
-
-// A stream is listed from the start of begin_capture(), and points here once it is idle.
-struct OwnCaptures {
-  Lock lock;
-  std::map<const Stream*, OwnCapture> by_stream;
-};
 
 // Null if the stream is listed already.
 OwnCapture* list_capture(Stream& stream) {
+  OwnCapture made;
+  made.origin = stream.shared_from_this();
+  made.order.add(stream.id);
   auto& all = immortal<OwnCaptures>();
   const std::lock_guard guard(all.lock);
-  const auto [entry, is_new] = all.by_stream.try_emplace(&stream);
-  if (!is_new) {
+  if (stream.in_our_capture() || all.by_stream.contains(&stream)) {
     return nullptr;
   }
+  OwnCapture& listed = all.by_stream.emplace(&stream, std::move(made)).first->second;
   ++stream.state.captures;
-  return &entry->second;
+  return &listed;
 }
 
 GraphResources unlist_capture(Stream& stream) {
   auto& all = immortal<OwnCaptures>();
-  const std::lock_guard guard(all.lock);
-  auto node = all.by_stream.extract(&stream);
+  std::unique_lock guard(all.lock);
+  const auto node = all.by_stream.extract(&stream);
+  guard.unlock();
   if (!node) {
     return {};
   }
+  OwnCapture& capture = node.mapped();
+  // First, while they count as idle: a per-thread stream of another thread could not be marked.
+  for (const auto& fork : capture.forks) {
+    release_fork(*fork);
+  }
+  guard.lock();
+  for (const auto& fork : capture.forks) {
+    fork->capture = nullptr;
+  }
   stream.capture = nullptr;
   --stream.state.captures;
-  return std::move(node.mapped().resources);
+  guard.unlock();
+  return std::move(capture.resources);
 }
 
 void release_graph_resource(void* kept) noexcept {
@@ -86,22 +90,45 @@ void begin_capture(Stream& stream) {
   }
 }
 
-void* end_capture(Stream& stream, GraphResources& resources) {
-  Device& device = stream.device;
+bool is_capture_origin(const Stream& stream) {
   if (!stream.in_our_capture()) {
-    fail(PLUGPU_INVALID_STATE, "plugpu is not capturing this stream of {}", device.id.c_str());
+    return false;
   }
+  auto& all = immortal<OwnCaptures>();
+  const std::lock_guard guard(all.lock);
+  return all.by_stream.contains(&stream);
+}
+
+void require_capture_origin(const Stream& stream) {
+  if (!stream.in_our_capture()) {
+    fail(PLUGPU_INVALID_STATE, "plugpu is not capturing this stream of {}",
+         stream.device.id.c_str());
+  }
+  if (!is_capture_origin(stream)) {
+    fail(PLUGPU_INVALID_STATE,
+         "a capture only forked to this stream of {}. End it on the stream where it began.",
+         stream.device.id.c_str());
+  }
+}
+
+void* end_capture(Stream& stream, void* earlier, GraphResources& resources) {
+  Device& device = stream.device;
+  const plugpu_ext_graph& graphs = device.backend->ext.graph;
+  join_forks(stream);
+  const bool updates = earlier != nullptr && graphs.update != nullptr;
+  const char* operation = updates ? "graph_update" : "graph_end_capture";
   void* graph = nullptr;
   ErrorRecord error;
-  const plugpu_status status =
-      try_call(device, "graph_end_capture", error, device.backend->ext.graph.end_capture,
-               device.index, stream.native, &graph);
+  const plugpu_status status = updates ? try_call(device, operation, error, graphs.update,
+                                                  device.index, stream.native, earlier, &graph)
+                                       : try_call(device, operation, error, graphs.end_capture,
+                                                  device.index, stream.native, &graph);
   resources = unlist_capture(stream);
   for (const auto& [key, resource] : resources) {
     resource->capture_ended();
   }
   if (status != PLUGPU_OK) {
-    throw_plugin_failure(device, "graph_end_capture", status, error);
+    throw_plugin_failure(device, operation, status, error);
   }
   return graph;
 }

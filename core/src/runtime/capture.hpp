@@ -1,35 +1,21 @@
 #pragma once
 
-#include <map>
 #include <memory>
 
-#include "runtime/outcome.hpp"
-#include "runtime/stream.hpp"
+#include "runtime/graph_resource.hpp"
 
 // Capturing a stream, and keeping alive what the captured work uses.
 namespace plugpu::core {
 
-// Something that must live as long as a graph that uses it.
-class GraphResource {
- public:
-  virtual ~GraphResource() = default;
-
-  // Called before the graph's first launch on each stream.
-  virtual void launched_on(Stream& /*stream*/) {}
-
-  // Of the values that a launch may read from it.
-  virtual Outcome contents() { return {}; }
-
-  // Called when a capture of ours has ended, whether or not it gave a graph.
-  virtual void capture_ended() noexcept {}
-};
-
-using GraphResources = std::map<const void*, std::shared_ptr<GraphResource>>;
-
 void begin_capture(Stream& stream);
 
-// Gives the plugin's graph, and moves what it needs into `resources`.
-void* end_capture(Stream& stream, GraphResources& resources);
+// Whether a capture of ours began on the stream, and the same as a demand.
+bool is_capture_origin(const Stream& stream);
+void require_capture_origin(const Stream& stream);
+
+// Gives the plugin's graph, and moves what it needs into `resources`. That graph may be `earlier`,
+// updated, unless that is null.
+void* end_capture(Stream& stream, void* earlier, GraphResources& resources);
 
 // Whether this thread began a capture of ours that has not ended.
 bool is_capturing_here();

@@ -23,9 +23,7 @@ struct Forwarder {
   bool has_stray_wait = false;  // After a failure, a wait with no store behind it.
 };
 
-struct Forwarders : StreamBoundPool<Forwarder> {
-  explicit Forwarders(Device& /*device*/) {}
-};
+using Forwarders = StreamBoundPool<Forwarder>;
 
 [[gnu::constructor]] void forget_forwarders_after_fork() {
   on_fork_child(PerDevice<Forwarders>::forget);

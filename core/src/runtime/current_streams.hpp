@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "platform/thread_owned.hpp"
-#include "runtime/streams.hpp"
+#include "runtime/per_thread_stream.hpp"
 
 namespace plugpu::core {
 
@@ -37,7 +37,7 @@ class CurrentStreams {
 // Null if its handle has been destroyed.
 inline Stream* find_current_stream(Device& device) {
   const StreamHandle* found = StreamTable::find(CurrentStreams::handle(device));
-  return found != nullptr ? found->stream.get() : nullptr;
+  return found != nullptr ? &usable_stream(*found) : nullptr;
 }
 
 inline Stream& current_stream(Device& device) {

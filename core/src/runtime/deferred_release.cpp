@@ -1,5 +1,6 @@
 #include "runtime/deferred_release.hpp"
 
+#include "base/failure.hpp"
 #include "diagnostics/attempt.hpp"
 #include "platform/fork.hpp"
 #include "platform/no_cancellation.hpp"
@@ -160,6 +161,24 @@ void release_covered(ReleaseQueues& queues, Device& device, StreamPosition cover
 
 void release_after(std::vector<Fence> fences, DeferredAction action) {
   immortal<ReleaseQueues>().add(std::move(fences), std::move(action));
+}
+
+bool outlast_device(Device& device, const std::shared_ptr<const void>& kept) {
+  const auto keep_until_device_is_waited_for = [&] {
+    release_after({Fence(device)}, {.run = [kept] {}});
+  };
+  try {
+    if (wait_unless_captured(device)) {
+      return true;
+    }
+  } catch (const Failure& failure) {
+    if (failure.status() != PLUGPU_DEVICE_LOST) {
+      keep_until_device_is_waited_for();
+    }
+    throw;
+  }
+  keep_until_device_is_waited_for();
+  return false;
 }
 
 void list_for_cleanup(Device* device, StreamPosition position, std::function<void()> run) {

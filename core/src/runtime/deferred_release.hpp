@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <vector>
 
 #include "runtime/deferred_action.hpp"
@@ -15,6 +16,10 @@ namespace plugpu::core {
 
 // Has a later call below run the action, once the fences are done.
 void release_after(std::vector<Fence> fences, DeferredAction action);
+
+// Waits for the device. If a capture or a failure is in the way, it keeps `kept` until somebody
+// else has, and does not return true.
+bool outlast_device(Device& device, const std::shared_ptr<const void>& kept);
 
 // Lists an action of the kind `soon`, for work at `position` that is done. Calls no plugin.
 void list_for_cleanup(Device* device, StreamPosition position, std::function<void()> run);

@@ -1,7 +1,9 @@
 #include "runtime/event.hpp"
 
 #include "backend/dispatch.hpp"
+#include "runtime/capture_forks.hpp"
 #include "runtime/cross_backend_wait.hpp"
+#include "runtime/exposed_streams.hpp"
 #include "runtime/loss_probe.hpp"
 #include "runtime/peer_wait.hpp"
 #include "runtime/shared_event.hpp"
@@ -20,6 +22,19 @@ bool is_recorded_elsewhere(const Event& event) noexcept {
   return event.shared != nullptr && !event.shared->is_ours();
 }
 
+std::uint64_t serial_in_capture(Event& event) noexcept {
+  return std::atomic_ref(event.serial_in_capture).load();
+}
+
+void refuse_captured(Event& event) {
+  if (serial_in_capture(event) != 0) [[unlikely]] {
+    fail(PLUGPU_INVALID_STATE,
+         "the event was last recorded in a capture on {}, so only a stream can wait for it, and "
+         "only during that capture. Record it again.",
+         event.device->id.c_str());
+  }
+}
+
 void wait_natively(const Event& event) {
   call_on(*event.device, "event_synchronize", event.device->backend->table.event_synchronize,
           event.native);
@@ -30,6 +45,8 @@ void borrow_native(Event& event, Device& device) {
   event.pooled = PooledEvent(device);
   event.native = event.pooled.native();
   event.position = {};
+  event.serial_in_capture = 0;
+  event.is_in_foreign_capture = false;
 }
 
 void destroy_native(const Event& event) {
@@ -92,7 +109,11 @@ void record(Event& event, Stream& stream) {
     fail(PLUGPU_WRONG_DEVICE, "cannot record an event of {} on a stream of {}",
          event.device->id.c_str(), device.id.c_str());
   }
-  refuse_our_capture(stream, "an event");
+  const Capture capture = capture_of(stream);
+  if (capture == Capture::ours && event.shared == nullptr) [[unlikely]] {
+    std::atomic_ref(event.serial_in_capture).store(record_in_capture(stream));
+    return;
+  }
   // First, so that other processes know of all that this one has waited for, even if it then exits.
   if (event.shared != nullptr) [[unlikely]] {
     event.shared->record(stream);
@@ -103,10 +124,29 @@ void record(Event& event, Stream& stream) {
   std::atomic_ref(event.record_number).store(stream.count_record(), std::memory_order_relaxed);
   std::atomic_ref(event.position.number).store(last.number, std::memory_order_relaxed);
   std::atomic_ref(event.position.stream).store(last.stream, std::memory_order_release);
+  std::atomic_ref(event.is_in_foreign_capture)
+      .store(capture == Capture::foreign, std::memory_order_relaxed);
+  std::atomic_ref(event.serial_in_capture).store(0, std::memory_order_release);
+}
+
+plugpu_native_event native_event(Event& event) {
+  if (const std::uint64_t serial = serial_in_capture(event)) {
+    return native_in_capture(serial);
+  }
+  if (!event.was_recorded()) {
+    fail(PLUGPU_INVALID_STATE, "an event has no native handle until it is recorded");
+  }
+  return event.native;
 }
 
 void wait_for_event(Stream& stream, Event& event) {
-  refuse_our_capture(stream, "waiting for an event");
+  if (const std::uint64_t serial = serial_in_capture(event)) [[unlikely]] {
+    wait_in_capture(stream, serial);
+    return;
+  }
+  if (event.was_recorded() || event.shared != nullptr) {
+    refuse_our_capture(stream, "waiting for an event from outside the capture");
+  }
   if (is_recorded_elsewhere(event)) [[unlikely]] {
     event.shared->make_wait(stream);
     return;
@@ -116,6 +156,11 @@ void wait_for_event(Stream& stream, Event& event) {
   }
   const Outcome outcome = event.outcome.load();
   if (event.device == &stream.device) {
+    // The program's capture is about to fork to the stream, and we look for one only if exposed.
+    if (std::atomic_ref(event.is_in_foreign_capture).load() && stream.native != nullptr &&
+        !stream.is_exposed()) [[unlikely]] {
+      expose(stream);
+    }
     stream.wait_for(event.native);
   } else if (event.device->backend == stream.device.backend) {
     wait_for_peer(stream, event);
@@ -127,6 +172,7 @@ void wait_for_event(Stream& stream, Event& event) {
 }
 
 bool is_done(Event& event) {
+  refuse_captured(event);
   if (is_recorded_elsewhere(event)) [[unlikely]] {
     return event.shared->is_done();
   }
@@ -139,6 +185,7 @@ bool is_done(Event& event) {
 }
 
 void synchronize(Event& event) {
+  refuse_captured(event);
   if (is_recorded_elsewhere(event)) [[unlikely]] {
     // A host function may own the event, and be destroyed meanwhile.
     std::shared_ptr(event.shared)->synchronize();
@@ -165,6 +212,8 @@ double elapsed_milliseconds(Event& start, Event& end) {
   if (!start.is_timed() || !end.is_timed()) {
     fail(PLUGPU_INVALID_ARGUMENT, "only timed events have a time. Create both as timed events.");
   }
+  refuse_captured(start);
+  refuse_captured(end);
   if (!start.was_recorded() || !end.was_recorded()) {
     fail(PLUGPU_INVALID_STATE, "an event has no time until it is recorded");
   }

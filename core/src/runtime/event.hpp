@@ -20,6 +20,10 @@ struct Event {
   std::uint64_t record_number = 0;
   AtomicOutcome outcome;
 
+  // If the latest record went into a capture of ours, its serial: all of the above is then stale.
+  std::uint64_t serial_in_capture = 0;
+  bool is_in_foreign_capture = false;
+
   std::shared_ptr<SharedEvent> shared;  // Of a shareable or an imported event.
 
   [[nodiscard]] bool is_timed() const noexcept { return !pooled; }
@@ -37,6 +41,7 @@ plugpu_event shared_event(Device& device, std::shared_ptr<SharedEvent> shared);
 void destroy_event(plugpu_event handle);
 
 void record(Event& event, Stream& stream);
+plugpu_native_event native_event(Event& event);
 void wait_for_event(Stream& stream, Event& event);
 bool is_done(Event& event);
 void synchronize(Event& event);

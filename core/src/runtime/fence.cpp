@@ -107,7 +107,7 @@ std::vector<Fence> fences_on(const Streams& streams) {
   return fences;
 }
 
-void order_after(Stream& waiter, Stream& producer) {
+void order_after(Stream& waiter, Stream& producer, Moment moment) {
   if (producer.has_finished()) {
     return;
   }
@@ -127,6 +127,14 @@ void order_after(Stream& waiter, Stream& producer) {
           return;
         }
         break;
+      case Stream::Visit::Found::elsewhere:
+        if (const PooledEvent* mark = producer.mark_after(moment)) {
+          waiter.wait_for(mark->native());
+        } else {
+          event.record(nullptr);  // The default stream follows every per-thread stream.
+          waiter.wait_for(event.native());
+        }
+        return;
       case Stream::Visit::Found::captured:
         break;
     }

@@ -52,7 +52,7 @@ class Fence {
 std::vector<Fence> fences_on(const Streams& streams);
 
 // Makes later work on `waiter` follow the work queued so far on `producer`, a stream of the same
-// backend that may be closed. It passes on no failure.
-void order_after(Stream& waiter, Stream& producer);
+// backend that may be closed. It passes on no failure. Work after `moment` may be left out.
+void order_after(Stream& waiter, Stream& producer, Moment moment = UINT64_MAX);
 
 }  // namespace plugpu::core

@@ -14,12 +14,18 @@ struct Graph {
   void* native = nullptr;
   GraphResources resources;
   StreamSet launched_on;
-  std::vector<Device*> peers;  // Whose memory its kernels use. Each is a key of `resources`.
+  StreamSet known_to_resources;  // Those of them since the latest update.
+  std::vector<Device*> peers;    // Whose memory its kernels use. Each is a key of `resources`.
 };
 
 using GraphTable = HandleTable<plugpu_graph, std::unique_ptr<Graph>, HandleKind::graph>;
 
-std::unique_ptr<Graph> captured_graph(Stream& stream);  // Ends the capture.
+// Each of these three ends the capture that began on `stream`, even if it throws.
+std::unique_ptr<Graph> captured_graph(Stream& stream);
+void update_graph(Graph& graph, Stream& stream);
+void drop_capture(Stream& stream);
+
+void* native_graph(const Graph& graph);
 void launch_graph(Graph& graph, Stream& stream);
 void destroy_graph(std::unique_ptr<Graph> graph);
 

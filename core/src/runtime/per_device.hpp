@@ -2,14 +2,16 @@
 
 #include <map>
 #include <mutex>
+#include <type_traits>
 
 #include "backend/records.hpp"
 #include "base/lock.hpp"
 
 namespace plugpu::core {
 
-// A T for each device, made from the device on first use and never destroyed. Unlike the parts of
-// DeviceState, all of them can be given up in the child of a fork, with forget().
+// A T for each device, made on first use, from the device if it takes one, and never destroyed.
+// Unlike the parts of DeviceState, all of them can be given up in the child of a fork, with
+// forget().
 template <typename T>
 class PerDevice {
  public:
@@ -18,7 +20,11 @@ class PerDevice {
     std::unique_lock guard(all.lock_);
     std::atomic<T*>& slot = all.slots_[&device];
     guard.unlock();
-    return made_once(slot, device);
+    if constexpr (std::is_constructible_v<T, Device&>) {
+      return made_once(slot, device);
+    } else {
+      return made_once(slot);
+    }
   }
 
   static void forget() noexcept { abandon_immortal<PerDevice>(); }

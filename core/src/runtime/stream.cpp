@@ -1,5 +1,7 @@
 #include "runtime/stream.hpp"
 
+#include <algorithm>
+
 #include "backend/dispatch.hpp"
 #include "diagnostics/attempt.hpp"
 
@@ -21,16 +23,15 @@ Stream::Stream(Device& its_device, plugpu_native_stream its_native, std::int32_t
       id(++streams_made),
       priority(its_priority) {}
 
-Stream::~Stream() {
-  delete end_.load();
-}
-
 Stream::Visit::Found Stream::Visit::look() const noexcept {
   if (!is_running(stream_.device) || stream_.in_our_capture()) {
     return Found::idle;  // Our capture began by waiting for the stream.
   }
   if (stream_.is_closed()) {
     return Found::closed;
+  }
+  if (stream_.is_elsewhere()) {
+    return Found::elsewhere;
   }
   // The default stream is never captured itself, but using it breaks the capture of any stream that
   // is ordered with it. The driver answers the question with an error then.
@@ -69,6 +70,23 @@ void Stream::refresh() noexcept {
       break;
     case Visit::Found::captured:
       break;
+    case Visit::Found::elsewhere:
+      advance(reached_, std::max(answer_.reached(), end_.reached()));
+      is_asked_about_ = true;
+      break;
+  }
+}
+
+void Stream::mark(Moment moment) noexcept {
+  if (!has_passed(moment) && mark_after(moment) == nullptr) {
+    record_mark(end_);
+  }
+}
+
+void Stream::answer_other_threads() noexcept {
+  if (is_asked_about_.load() && reached_.load() >= answer_.tick()) {
+    is_asked_about_ = false;
+    record_mark(answer_);
   }
 }
 
@@ -127,35 +145,31 @@ bool Stream::add_handle(unsigned& earlier) noexcept {
   return true;
 }
 
-// Without this event, only a wait for the whole device shows that the work is over.
-void Stream::record_end() noexcept {
+Moment Stream::record_mark(StreamMark& which) noexcept {
   const Visit visit(*this);
   const Moment tick = state.tick();
   const Visit::Found found = visit.look();
   if (found == Visit::Found::idle) {
     advance(reached_, tick);
   } else if (found == Visit::Found::open) {
-    attempt(PLUGPU_LOG_DEBUG, "marking the end of a stream", [&] {
-      if (PooledEvent* none = nullptr; end_.load() == none) {
-        auto made = std::make_unique<PooledEvent>(device);
-        if (end_.compare_exchange_strong(none, made.get())) {
-          disown(made);
-        }
-      }
-      end_.load()->record(native);
-      advance(end_recorded_at_, tick);
-    });
+    attempt(PLUGPU_LOG_DEBUG, "marking a stream's work",
+            [&] { which.record(device, native, tick); });
   }
-  advance(closed_at_, tick);
+  return tick;
 }
 
 void Stream::remove_handle() {
-  record_end();  // For every handle: which one is the last is known only afterwards.
+  // Without this event, only a wait for the whole device shows that the work is over. Every handle
+  // records it: which one is the last is known only afterwards.
+  advance(closed_at_, record_mark(end_));
   if (--handles_ != 0) {
     return;
   }
   wait_for_visits();
-  if (kind != Kind::adopted && is_running(device)) {
+  if (const auto tell_allocator = on_stream_closed.load()) {
+    tell_allocator(*this);
+  }
+  if (kind != Kind::adopted && kind != Kind::per_thread && is_running(device)) {
     call_on(device, "stream_destroy", device.backend->table.stream_destroy, native);
   }
 }

@@ -2,10 +2,12 @@
 
 #include <atomic>
 #include <memory>
+#include <thread>
 
 #include "runtime/device_state.hpp"
 #include "runtime/event_pool.hpp"
 #include "runtime/in_flight_count.hpp"
+#include "runtime/stream_mark.hpp"
 #include "runtime/stream_position.hpp"
 
 // Note [One stream, many handles]
@@ -21,12 +23,13 @@ struct OwnCapture;
 // work is over. A caller that holds a handle may use `native`; any other goes through a Visit.
 class Stream : public std::enable_shared_from_this<Stream> {
  public:
-  enum class Kind { created, adopted, permanent };
+  // The last is the vendor's stream of the thread that makes this: see Note [Per-thread streams].
+  enum class Kind { created, adopted, permanent, per_thread };
 
   // It starts with one handle.
   Stream(Device& its_device, plugpu_native_stream its_native, std::int32_t its_priority,
          Kind its_kind);
-  ~Stream();
+  ~Stream() = default;
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
 
@@ -34,10 +37,11 @@ class Stream : public std::enable_shared_from_this<Stream> {
   class Visit {
    public:
     enum class Found {
-      open,     // `native` may be used until the visit ends.
-      idle,     // Nothing on it can still run.
-      closed,   // See end().
-      captured  // By the program, or perhaps so. It must be left alone.
+      open,      // `native` may be used until the visit ends.
+      idle,      // Nothing on it can still run.
+      closed,    // See end().
+      captured,  // By the program, or perhaps so. It must be left alone.
+      elsewhere  // Only another thread can name it. See mark_after().
     };
 
     explicit Visit(Stream& stream) noexcept : entry_(stream.visits_), stream_(stream) { ++here_; }
@@ -106,7 +110,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   // False if the stream is destroyed. Gives the number of handles before, in `earlier`.
   bool add_handle(unsigned& earlier) noexcept;
   [[nodiscard]] bool was_reopened() const noexcept {
-    return kind == Kind::adopted && end_.load() != nullptr;
+    return kind == Kind::adopted && end_.tick() != 0;
   }
   [[nodiscard]] bool has_one_handle() const noexcept { return handles_.load() == 1; }
 
@@ -115,8 +119,20 @@ class Stream : public std::enable_shared_from_this<Stream> {
 
   // An event after all work up to the latest remove_handle(). Null if none could be recorded.
   [[nodiscard]] const PooledEvent* end() const noexcept {
-    return end_recorded_at_.load() >= closed_at_.load() ? end_.load() : nullptr;
+    return end_.after(closed_at_.load() - 1);
   }
+
+  // For a vendor's per-thread stream. Its thread marks the work up to a moment, if that may still
+  // run, and any other thread can then wait for that event.
+  [[nodiscard]] bool is_elsewhere() const noexcept {
+    return kind == Kind::per_thread && thread_.load() != std::this_thread::get_id();
+  }
+  void mark(Moment moment) noexcept;
+  [[nodiscard]] const PooledEvent* mark_after(Moment moment) const noexcept {
+    return end_.after(moment);
+  }
+  void answer_other_threads() noexcept;
+  void leave_thread() noexcept { thread_ = std::thread::id(); }
 
   // Whether the program knows `native`, and so may capture it without telling us.
   [[nodiscard]] bool is_exposed() const noexcept {
@@ -125,6 +141,9 @@ class Stream : public std::enable_shared_from_this<Stream> {
   void mark_exposed() noexcept { exposed_ = true; }
 
   [[nodiscard]] bool in_our_capture() const noexcept { return capture.load() != nullptr; }
+  [[nodiscard]] bool is_captured_with(const Stream& other) const noexcept {
+    return in_our_capture() && capture.load() == other.capture.load();
+  }
   [[nodiscard]] bool may_be_captured() const noexcept { return is_exposed() || in_our_capture(); }
 
   Device& device;
@@ -136,11 +155,11 @@ class Stream : public std::enable_shared_from_this<Stream> {
 
   // Each of these belongs to the file named.
   std::atomic<Arena*> arena{nullptr};         // memory/pool.cpp
-  std::atomic<OwnCapture*> capture{nullptr};  // runtime/capture.cpp
+  std::atomic<OwnCapture*> capture{nullptr};  // runtime/own_capture.hpp
   std::atomic<bool> has_outcome{false};       // runtime/late_failures.cpp
 
  private:
-  void record_end() noexcept;
+  Moment record_mark(StreamMark& which) noexcept;  // Gives the tick.
   void refresh_closed() noexcept;
   [[nodiscard]] bool is_idle_by_event(const Visit& visit) const;
 
@@ -150,10 +169,17 @@ class Stream : public std::enable_shared_from_this<Stream> {
   std::atomic<std::uint64_t> positions_{0};
   std::atomic<std::uint64_t> records_{0};
   InFlightCount visits_;
-  std::atomic<PooledEvent*> end_{nullptr};
-  std::atomic<Moment> end_recorded_at_{0};
+  StreamMark end_;
   std::atomic<Moment> closed_at_{1};
+
+  std::atomic<std::thread::id> thread_{std::this_thread::get_id()};
+  std::atomic<bool> is_asked_about_{false};
+  // Unlike `end_` it stays put until it is reached, so it is reached even if work never lets up.
+  StreamMark answer_;
 };
+
+// Set by the allocator, which then offers the stream's memory to others.
+inline constinit std::atomic<void (*)(Stream&)> on_stream_closed{nullptr};
 
 // A new stream of the plugin's, with no entry in the handle table. `priority` is in its range.
 std::shared_ptr<Stream> make_stream(Device& device, std::int32_t priority, Stream::Kind kind);

@@ -61,28 +61,6 @@ Adoption adopt_checked(Device& device, plugpu_native_stream native, std::int32_t
   }
 }
 
-void drop_handle(Stream& stream) {
-  if (stream.in_our_capture() && stream.has_one_handle() && is_running(stream.device)) {
-    attempt(PLUGPU_LOG_WARNING, "ending the capture of a destroyed stream",
-            [&] { destroy_graph(captured_graph(stream)); });
-  }
-  const auto unlist = [&] {
-    if (stream.is_exposed()) {
-      note_closed(stream);
-    }
-    if (stream.kind == Stream::Kind::adopted) {
-      release_checked(stream.device, stream.native);
-    }
-  };
-  try {
-    stream.remove_handle();
-  } catch (...) {
-    unlist();
-    throw;
-  }
-  unlist();
-}
-
 // For a stream that counts the handle already.
 plugpu_stream issue_handle(const StreamHandle& handle) {
   try {
@@ -105,6 +83,28 @@ void follow_earlier_adoption(Stream& stream) {
 }
 
 }  // namespace
+
+void drop_handle(Stream& stream) {
+  if (is_capture_origin(stream) && stream.has_one_handle() && is_running(stream.device)) {
+    attempt(PLUGPU_LOG_WARNING, "ending the capture of a destroyed stream",
+            [&] { drop_capture(stream); });
+  }
+  const auto unlist = [&] {
+    if (stream.is_exposed()) {
+      note_closed(stream);
+    }
+    if (stream.kind == Stream::Kind::adopted) {
+      release_checked(stream.device, stream.native);
+    }
+  };
+  try {
+    stream.remove_handle();
+  } catch (...) {
+    unlist();
+    throw;
+  }
+  unlist();
+}
 
 plugpu_stream make_default_stream(Device& device) {
   const auto stream = std::make_shared<Stream>(device, nullptr, 0, Stream::Kind::permanent);
@@ -166,7 +166,8 @@ plugpu_stream pooled_stream(Device& device, std::int32_t priority) {
 }
 
 void destroy_stream(plugpu_stream handle) {
-  if (StreamTable::at(handle).kind != Stream::Kind::permanent) {
+  const Stream::Kind kind = StreamTable::at(handle).kind;
+  if (kind != Stream::Kind::permanent && kind != Stream::Kind::per_thread) {
     drop_handle(*StreamTable::take(handle).stream);
   }
 }

@@ -20,6 +20,9 @@ plugpu_stream adopt_stream(Device& device, plugpu_native_stream native);
 plugpu_stream pooled_stream(Device& device, std::int32_t priority);
 void destroy_stream(plugpu_stream handle);
 
+// Ends one handle's part in the stream, and with the last one any capture that began there.
+void drop_handle(Stream& stream);
+
 plugpu_stream make_default_stream(Device& device);
 
 inline plugpu_stream default_stream(Device& device) {

@@ -50,9 +50,7 @@ struct CopyEnd {
   std::weak_ptr<StagingRing> ring;  // That it last filled, while a copy is in it.
 };
 
-struct CopyEnds : StreamBoundPool<CopyEnd> {
-  explicit CopyEnds(Device& /*device*/) {}
-};
+using CopyEnds = StreamBoundPool<CopyEnd>;
 
 [[gnu::constructor]] void forget_copy_ends_after_fork() {
   on_fork_child(PerDevice<CopyEnds>::forget);

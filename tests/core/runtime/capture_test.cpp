@@ -110,17 +110,11 @@ VENDOR_CASE("what a replay cannot repeat is refused, and the capture survives") 
   Buffer<std::uint32_t> abroad(other.device(0), few_words);
   const Event foreign_event = other.device(0).current_stream().record();
   const std::vector<std::function<void()>> refused{
-      [&] { Generator(1).bits(words); },
-      [&] { stream.enqueue([] {}); },
-      [&] { stream.record(); },
-      [&] { stream.wait(foreign_event); },
-      [&] { copy(words, counting(few_words)); },
-      [&] { words.to_vector(); },
-      [&] { copy(on_peer, words); },
-      [&] { copy(words, abroad); },
-      [&] { stream.synchronize(); },
-      [&] { device.synchronize(); },
-      [&] { device.trim(); },
+      [&] { Generator(1).bits(words); },   [&] { stream.enqueue([] {}); },
+      [&] { stream.wait(foreign_event); }, [&] { copy(words, counting(few_words)); },
+      [&] { words.to_vector(); },          [&] { copy(on_peer, words); },
+      [&] { copy(words, abroad); },        [&] { stream.synchronize(); },
+      [&] { device.synchronize(); },       [&] { device.trim(); },
   };
   const Graph graph = Graph::capture(stream, [&] {
     for (std::size_t index = 0; index < refused.size(); ++index) {

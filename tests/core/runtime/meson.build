@@ -13,5 +13,12 @@ suites += {
 }
 suites += {
   'name': 'gpu',
-  'sources': files('adoption_test.cpp', 'capture_test.cpp', 'cross_backend_wait_test.cpp'),
+  'sources': files(
+    'adoption_test.cpp',
+    'capture_forks_test.cpp',
+    'capture_test.cpp',
+    'cross_backend_wait_test.cpp',
+    'graph_update_test.cpp',
+    'per_thread_stream_test.cpp',
+  ),
 }

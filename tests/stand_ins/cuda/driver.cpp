@@ -9,6 +9,7 @@
 #include "simulator/devices.hpp"
 #include "simulator/entry.hpp"
 #include "simulator/error_names.hpp"
+#include "simulator/graphs.hpp"
 #include "simulator/memory.hpp"
 #include "simulator/modules.hpp"
 #include "simulator/streams.hpp"
@@ -50,6 +51,8 @@ Procedure procedure(std::string_view name, int since, Function* function) {
 
 // Types that some toolkits lack.
 using ContextCreate = CUresult (*)(CUcontext*, unsigned, CUdevice);
+using GraphNodes = CUresult (*)(CUgraph, CUgraphNode*, size_t*);
+using GraphEdges = CUresult (*)(CUgraph, CUgraphNode*, CUgraphNode*, size_t*);
 using FunctionLoad = CUresult (*)(CUfunction);
 using FunctionParameter = CUresult (*)(CUfunction, size_t, size_t*, size_t*);
 
@@ -150,6 +153,9 @@ const Procedure procedures[] = {
     SINCE(cuStreamGetCaptureInfo, 11030, capture_info),
     {"cuStreamGetCaptureInfo", 12030, nullptr},
     SINCE(cuGraphInstantiateWithFlags, 11040, graph_instantiate),
+    SINCE(cuGraphExecUpdate, 12000, executable_update),
+    TYPED(cuGraphGetNodes, 10000, GraphNodes, graph_nodes),
+    TYPED(cuGraphGetEdges, 10000, GraphEdges, graph_edges),
     SINCE(cuGraphLaunch, 10000, graph_launch),
     SINCE(cuGraphExecDestroy, 10000, executable_destroy),
     SINCE(cuGraphDestroy, 10000, graph_destroy),

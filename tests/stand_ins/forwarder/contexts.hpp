@@ -24,6 +24,9 @@ struct Calls : plugpu::cuda::DriverCalls {
   PFN_cuCtxPushCurrent_v4000 context_push = required("cuCtxPushCurrent");
   PFN_cuCtxPopCurrent_v4000 context_pop = required("cuCtxPopCurrent");
   PFN_cuMemcpyAsync_v4000 copy_any = required("cuMemcpyAsync");
+  CUresult (*graph_nodes)(CUgraph, CUgraphNode*, size_t*) = required("cuGraphGetNodes");
+  CUresult (*graph_edges)(CUgraph, CUgraphNode*, CUgraphNode*,
+                          size_t*) = required("cuGraphGetEdges");
 };
 
 // Starts the driver. Null, and `start_result` says why, if that failed.

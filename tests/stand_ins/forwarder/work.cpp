@@ -150,6 +150,24 @@ hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t* executable, hipGraph_t g
   return forward_create(device_of(graph), &Calls::graph_instantiate, executable, graph, flags);
 }
 
+hipError_t hipGraphGetNodes(hipGraph_t graph, hipGraphNode_t* nodes, size_t* count) {
+  return forward_with(&Calls::graph_nodes, graph, nodes, count);
+}
+
+hipError_t hipGraphGetEdges(hipGraph_t graph, hipGraphNode_t* from, hipGraphNode_t* to,
+                            size_t* count) {
+  return forward_with(&Calls::graph_edges, graph, from, to, count);
+}
+
+hipError_t hipGraphExecUpdate(hipGraphExec_t executable, hipGraph_t graph, hipGraphNode_t* culprit,
+                              hipGraphExecUpdateResult* reason) {
+  CUgraphExecUpdateResultInfo details{};
+  const hipError_t result = forward_with(&Calls::executable_update, executable, graph, &details);
+  *culprit = convert<hipGraphNode_t>(details.errorNode);
+  *reason = result == hipSuccess ? hipGraphExecUpdateSuccess : hipGraphExecUpdateError;
+  return result;
+}
+
 hipError_t hipGraphLaunch(hipGraphExec_t executable, hipStream_t stream) {
   return forward_on(device_of(stream), &Calls::graph_launch, executable, stream);
 }

@@ -16,6 +16,10 @@ const standin::Rules& standin::rules() {
       .broken_capture_outlasts_its_end = true,               // hipStreamEndCapture_common
       .executable_keeps_user_objects = is_at_least(6, 2),    // Graph::clone
       .blas_handle_breaks_captures = is_at_least(6, 2),      // CHECK_STREAM_CAPTURING
+      .unjoined_capture_ends = false,                        // hipStreamEndCapture_common
+      .forks_may_wait_in_a_circle = false,                   // Stream::EndCapture
+      .update_compares_edges = false,                        // hipGraphExecUpdate
+      .thread_end_waits_for_its_streams = true,              // HostQueue::terminate
 
       .event_query_reads_stream = is_at_least(6, 2),        // ihipEventQuery
       .event_synchronize_reads_stream = is_at_least(5, 7),  // hipEventSynchronize

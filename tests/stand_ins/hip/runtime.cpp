@@ -11,6 +11,7 @@
 #include "simulator/engine.hpp"
 #include "simulator/entry.hpp"
 #include "simulator/error_names.hpp"
+#include "simulator/graphs.hpp"
 #include "simulator/memory.hpp"
 #include "simulator/modules.hpp"
 #include "simulator/streams.hpp"
@@ -185,6 +186,11 @@ void function_attribute(Out<int> value, hipFunction_attribute attribute, void* f
   value.set(attribute == HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? most_threads : 0);
 }
 
+void update_executable(void* executable, void* graph, Out<void*> culprit, void* reason) {
+  culprit.set(nullptr);
+  executable_update(executable, graph, reason);
+}
+
 // Types that the headers overload for C++, or that some of them lack.
 using Allocate = hipError_t (*)(void**, size_t);
 using MappedAddress = hipError_t (*)(void**, void*, unsigned);
@@ -286,6 +292,9 @@ OFFER(hipStreamEndCapture, end_capture);
 OFFER(hipStreamIsCapturing, capture_status);
 OFFER(hipStreamGetCaptureInfo_v2, capture_info);
 OFFER(hipGraphInstantiateWithFlags, graph_instantiate);
+OFFER(hipGraphExecUpdate, update_executable);
+OFFER(hipGraphGetNodes, graph_nodes);
+OFFER(hipGraphGetEdges, graph_edges);
 OFFER(hipGraphLaunch, graph_launch);
 OFFER(hipGraphExecDestroy, executable_destroy);
 OFFER(hipGraphDestroy, graph_destroy);

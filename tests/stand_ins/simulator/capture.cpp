@@ -1,16 +1,14 @@
 #include "simulator/capture.hpp"
 
-#include "simulator/dispatch.hpp"
-#include "simulator/engine.hpp"
+#include <algorithm>
+#include <utility>
+
 #include "simulator/streams.hpp"
 
 namespace standin {
 namespace {
 
 enum CaptureStatus { not_capturing, capturing, capture_broken };
-
-constexpr unsigned no_destructor_sync_flag = 1;
-constexpr unsigned move_reference_flag = 1;
 
 thread_local CaptureMode thread_capture_mode = CaptureMode::global;
 
@@ -39,6 +37,29 @@ bool concerns(const Capture& capture, const Context& context) {
 bool would_wait_for(const Stream& stream, const Capture& capture) {
   return &stream == stream.context->legacy_stream.get() && is_blocking(*capture.origin) &&
          concerns(capture, *stream.context);
+}
+
+bool has_unjoined_work(const Capture& capture) {
+  const std::vector<Node>& nodes = machine().graphs.at(capture.graph)->nodes;
+  Nodes followed = capture.origin->last_nodes;
+  for (const Node& node : nodes) {
+    followed.insert(node.after.begin(), node.after.end());
+  }
+  return followed.size() != nodes.size();
+}
+
+// Whether `waiter` is `awaited`, or has waited for it, directly or through other forks.
+bool has_waited_for(const Capture& capture, const Stream* waiter, const Stream* awaited) {
+  std::set<const Stream*> found{awaited};
+  for (std::vector<const Stream*> open{awaited}; !open.empty();) {
+    auto [next, end] = capture.waiting_forks.equal_range(open.back());
+    for (open.pop_back(); next != end; ++next) {
+      if (found.insert(next->second).second) {
+        open.push_back(next->second);
+      }
+    }
+  }
+  return found.contains(waiter);
 }
 
 }  // namespace
@@ -80,38 +101,49 @@ void refuse_unsafe_call() {
       });
 }
 
-Graph& captured_graph(const Stream& stream) {
+void capture_work(Stream& stream, Work work) {
   require(!stream.capture->invalidated, Code::capture_invalidated);
-  return *machine().graphs.at(stream.capture->graph);
+  std::vector<Node>& nodes = machine().graphs.at(stream.capture->graph)->nodes;
+  Nodes after = std::exchange(stream.last_nodes, {nodes.size()});
+  nodes.push_back({std::move(work), std::move(after)});
 }
 
-void join_capture(Stream& stream, const std::shared_ptr<Capture>& capture) {
-  require(!capture->ended, Code::invalid_value, "the event's capture has ended");
-  if (&stream == stream.context->legacy_stream.get()) {
-    break_capture(*capture, Code::capture_implicit, "the legacy stream cannot join a capture");
+void join_capture(const std::shared_ptr<Stream>& stream, const Event& event) {
+  Capture& capture = *event.capture;
+  require(!capture.ended, Code::invalid_value, "the event's capture has ended");
+  if (stream == stream->context->legacy_stream) {
+    break_capture(capture, Code::capture_implicit, "the legacy stream cannot join a capture");
   }
-  if (stream.capture && stream.capture != capture) {
-    break_capture(*stream.capture, Code::capture_isolation, "the event is of another capture");
+  if (stream->capture && stream->capture != event.capture) {
+    break_capture(*stream->capture, Code::capture_isolation, "the event is of another capture");
   }
-  stream.capture = capture;
+  if (stream.get() != capture.origin && !rules().forks_may_wait_in_a_circle) {
+    if (has_waited_for(capture, event.captured_stream, stream.get())) {
+      break_capture(capture, Code::invalid_value, "forks of a capture wait for each other");
+    }
+    capture.waiting_forks.emplace(event.captured_stream, stream.get());
+  }
+  if (!std::exchange(stream->capture, event.capture)) {
+    capture.streams.push_back(stream);
+  }
+  stream->last_nodes.insert(event.last_nodes.begin(), event.last_nodes.end());
 }
 
 std::shared_ptr<Capture> close_capture(const Stream& origin) {
   std::shared_ptr<Capture> capture = origin.capture;
   capture->ended = true;
   std::erase(machine().captures, capture);
-  for (const auto& [handle, stream] : machine().streams) {
-    if (stream->capture == capture) {
-      stream->capture = nullptr;
-    }
+  for (const auto& stream : std::exchange(capture->streams, {})) {
+    stream->capture = nullptr;
+    stream->last_nodes.clear();
   }
   return capture;
 }
 
 void begin_capture(void* stream, int mode) {
   const std::shared_ptr<Stream> origin = stream_at(stream);
-  require(machine().streams.has(stream), Code::capture_unsupported,
-          "a default stream cannot be captured");
+  require(origin != origin->context->legacy_stream, Code::capture_unsupported,
+          "the legacy stream cannot be captured");
   require(!origin->capture || origin->capture->ended, Code::illegal_state,
           "the stream is being captured already");
   const CaptureMode checked = checked_mode(mode);
@@ -120,20 +152,24 @@ void begin_capture(void* stream, int mode) {
   origin->capture = std::make_shared<Capture>(Capture{.mode = checked,
                                                       .thread = std::this_thread::get_id(),
                                                       .origin = origin.get(),
-                                                      .graph = machine().graphs.add(graph)});
+                                                      .graph = machine().graphs.add(graph),
+                                                      .streams = {origin}});
   machine().captures.push_back(origin->capture);
 }
 
 void end_capture(void* stream, Out<void*> graph) {
-  const std::shared_ptr<Stream> origin = machine().streams.at(stream);
+  const std::shared_ptr<Stream> origin = any_stream_at(stream);
   require(origin->capture && !origin->capture->ended, Code::illegal_state,
           "the stream is not being captured");
   require(origin->capture->origin == origin.get(), Code::capture_unmatched,
           "the capture began on another stream");
+  const char* const unjoined = "a fork of the capture was not joined";
+  const bool is_unjoined = !origin->capture->invalidated && has_unjoined_work(*origin->capture);
+  require(!is_unjoined || rules().unjoined_capture_ends, Code::capture_unjoined, unjoined);
   const std::shared_ptr<Capture> capture = close_capture(*origin);
   const bool right_thread =
       capture->mode == CaptureMode::relaxed || capture->thread == std::this_thread::get_id();
-  if (capture->invalidated || !right_thread || origin->context->fault != Code::ok) {
+  if (capture->invalidated || is_unjoined || !right_thread || origin->context->fault != Code::ok) {
     machine().graphs.take(capture->graph);
     graph.set_if_wanted(nullptr);
     if (capture->invalidated && rules().broken_capture_outlasts_its_end) {
@@ -141,6 +177,7 @@ void end_capture(void* stream, Out<void*> graph) {
     }
     usable(*origin->context);
     require(right_thread, Code::capture_wrong_thread, "the capture began on another thread");
+    require(!is_unjoined, Code::capture_unjoined, unjoined);
     throw Refusal{Code::capture_invalidated};
   }
   graph.set(capture->graph);
@@ -176,60 +213,6 @@ void exchange_capture_mode(void* mode) {
   const CaptureMode checked = checked_mode(wanted);
   std::memcpy(mode, &thread_capture_mode, sizeof wanted);
   thread_capture_mode = checked;
-}
-
-void graph_instantiate(Out<void*> executable, void* graph, unsigned long long /*flags*/) {
-  const Graph& source = *machine().graphs.at(graph);
-  require(source.context == &usable(current_context()), Code::invalid_value,
-          "the graph is not of the current context");
-  auto made = std::make_shared<Graph>(source);
-  if (!rules().executable_keeps_user_objects) {
-    made->objects.clear();
-  }
-  executable.set(machine().executables.add(made));
-}
-
-void graph_launch(void* executable, void* stream) {
-  const std::shared_ptr<Graph> graph = machine().executables.at(executable);
-  const std::shared_ptr<Stream> target = current_stream_at(stream);
-  refuse_if_captured(*target);
-  for (const Work& work : graph->work) {
-    submit(target, work);
-  }
-  // A launch that is queued keeps the graph's user objects alive.
-  submit(target, {.run = [graph] {}});
-}
-
-void graph_destroy(void* graph) {
-  machine().graphs.take(graph);
-}
-
-void executable_destroy(void* executable) {
-  machine().executables.take(executable);
-}
-
-void user_object_create(Out<void*> object, void* user, void (*destroy)(void*), unsigned references,
-                        unsigned flags) {
-  require(flags == no_destructor_sync_flag, Code::invalid_value, "the one flag is required");
-  require(references == 1, Code::not_supported);
-  object.set(machine().user_objects.add(UserObject(user, [destroy](void* state) {
-    std::thread([=] {
-      become_callback_thread();
-      destroy(state);
-    }).detach();
-  })));
-}
-
-void user_object_release(void* object, unsigned references) {
-  require(references == 1, Code::not_supported);
-  machine().user_objects.take(object);
-}
-
-void graph_retain_user_object(void* graph, void* object, unsigned references, unsigned flags) {
-  machine().graphs.at(graph)->objects.push_back(machine().user_objects.at(object));
-  if (flags == move_reference_flag) {
-    user_object_release(object, references);
-  }
 }
 
 }  // namespace standin

@@ -1,6 +1,6 @@
 #pragma once
 
-// Stream capture, graphs, and the rules on what invalidates a capture.
+// Stream capture, and the rules on what invalidates a capture.
 
 #include "simulator/arguments.hpp"
 #include "simulator/machine.hpp"
@@ -18,8 +18,8 @@ void refuse_if_any_captured();
 // For what CUDA calls a potentially unsafe call, which the thread's capture mode may forbid.
 void refuse_unsafe_call();
 
-Graph& captured_graph(const Stream& stream);
-void join_capture(Stream& stream, const std::shared_ptr<Capture>& capture);
+void capture_work(Stream& stream, Work work);
+void join_capture(const std::shared_ptr<Stream>& stream, const Event& event);
 std::shared_ptr<Capture> close_capture(const Stream& origin);
 
 void begin_capture(void* stream, int mode);
@@ -28,16 +28,5 @@ void capture_status(void* stream, Out<int> status);
 void capture_info(void* stream, Out<int> status, Out<std::uint64_t> id, Out<void*> graph,
                   Out<void*> dependencies, Out<std::size_t> dependency_count);
 void exchange_capture_mode(void* mode);
-
-void graph_instantiate(Out<void*> executable, void* graph, unsigned long long flags);
-void graph_launch(void* executable, void* stream);
-void graph_destroy(void* graph);
-void executable_destroy(void* executable);
-
-// Only the reference that creation gives is simulated: a graph may take it over or add its own.
-void user_object_create(Out<void*> object, void* user, void (*destroy)(void*), unsigned references,
-                        unsigned flags);
-void user_object_release(void* object, unsigned references);
-void graph_retain_user_object(void* graph, void* object, unsigned references, unsigned flags);
 
 }  // namespace standin

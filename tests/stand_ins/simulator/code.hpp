@@ -29,10 +29,12 @@ enum class Code : int {
   capture_unsupported = 900,
   capture_invalidated = 901,
   capture_unmatched = 903,
+  capture_unjoined = 904,
   capture_isolation = 905,
   capture_implicit = 906,
   captured_event = 907,
   capture_wrong_thread = 908,
+  graph_update_failed = 910,
   unknown = 999,
 };
 

@@ -137,7 +137,7 @@ void add_implicit_waits(const Stream& stream, Work& work) {
 
 std::shared_ptr<Marker> submit(const std::shared_ptr<Stream>& stream, Work work) {
   if (stream->capture) {
-    captured_graph(*stream).work.push_back(std::move(work));
+    capture_work(*stream, std::move(work));
     return nullptr;
   }
   return submit_past_capture(stream, std::move(work));

@@ -55,6 +55,9 @@ struct HardwareQueue {
   std::shared_ptr<Marker> last;
 };
 
+// Places in a graph's list of nodes.
+using Nodes = std::set<std::size_t>;
+
 struct Stream {
   Context* context = nullptr;
   unsigned flags = 0;
@@ -62,6 +65,7 @@ struct Stream {
   bool in_callback = false;
   std::deque<Work> queue;
   std::shared_ptr<Capture> capture;
+  Nodes last_nodes;                               // Which its next captured work follows.
   std::shared_ptr<HardwareQueue> hardware_queue;  // Null if the stream shares none.
 };
 
@@ -70,7 +74,9 @@ struct Event {
   unsigned flags = 0;
   std::shared_ptr<Marker> marker;
   std::shared_ptr<Capture> capture;  // In which it was last recorded.
-  void* stream = nullptr;            // On which it was, or null for a default stream.
+  Nodes last_nodes;
+  const Stream* captured_stream = nullptr;
+  void* stream = nullptr;  // On which it was, or null for a default stream.
 };
 
 struct Context {
@@ -121,10 +127,16 @@ struct Function {
 // Its last owner has the host's destructor called.
 using UserObject = std::shared_ptr<void>;
 
+struct Node {
+  Work work;
+  Nodes after;
+};
+
 struct Graph {
   Context* context = nullptr;
-  std::vector<Work> work;
+  std::vector<Node> nodes;
   std::vector<UserObject> objects;
+  std::shared_ptr<Marker> last_launch;
 };
 
 enum class CaptureMode { global, thread_local_only, relaxed };
@@ -136,6 +148,8 @@ struct Capture {
   void* graph = nullptr;
   bool invalidated = false;
   bool ended = false;
+  std::vector<std::shared_ptr<Stream>> streams = {};
+  std::multimap<const Stream*, const Stream*> waiting_forks = {};  // By the stream waited for.
 };
 
 enum class Library { blas, sparse, dnn, random };

@@ -13,6 +13,7 @@ simulator = static_library(
   'dispatch.cpp',
   'engine.cpp',
   'error_names.cpp',
+  'graphs.cpp',
   'machine.cpp',
   'memory.cpp',
   'modules.cpp',

@@ -20,6 +20,12 @@ struct Rules {
   bool broken_capture_outlasts_its_end = false;
   bool executable_keeps_user_objects = true;
   bool blas_handle_breaks_captures = false;
+  bool unjoined_capture_ends = true;
+  // Otherwise ending the capture overflows the stack.
+  bool forks_may_wait_in_a_circle = true;
+  // Otherwise it only counts the nodes.
+  bool update_compares_edges = true;
+  bool thread_end_waits_for_its_streams = false;
 
   // These calls read the stream on which the event was recorded, even if it is gone, and mistake a
   // capture that began there later for the event's own.

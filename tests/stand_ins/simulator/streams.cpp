@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "simulator/capture.hpp"
+#include "simulator/dispatch.hpp"
 #include "simulator/engine.hpp"
 
 namespace standin {
@@ -13,9 +14,27 @@ constexpr unsigned untimed_flag = 2;
 constexpr std::uintptr_t legacy_alias = 1;
 constexpr std::uintptr_t per_thread_alias = 2;
 
+thread_local bool has_thread_ended = false;
+
+struct PerThreadStreams {
+  ~PerThreadStreams() {
+    has_thread_ended = true;
+    if (rules().thread_end_waits_for_its_streams) {
+      dispatch("the end of a thread", [&] {
+        for (const auto& [context, stream] : by_context) {
+          await(tail(*stream));
+        }
+      });
+    }
+  }
+
+  std::map<const Context*, std::shared_ptr<Stream>> by_context;
+};
+
 std::shared_ptr<Stream> per_thread_stream(Context& context) {
-  thread_local std::map<const Context*, std::shared_ptr<Stream>> streams;
-  std::shared_ptr<Stream>& stream = streams[&context];
+  require(!has_thread_ended, Code::invalid_handle, "the thread's streams have been destroyed");
+  thread_local PerThreadStreams streams;
+  std::shared_ptr<Stream>& stream = streams.by_context[&context];
   if (!stream) {
     stream = std::make_shared<Stream>();
     stream->context = &context;
@@ -66,15 +85,20 @@ bool is_blocking(const Stream& stream) {
   return (stream.flags & non_blocking_flag) == 0;
 }
 
-std::shared_ptr<Stream> stream_at(void* handle) {
+std::shared_ptr<Stream> any_stream_at(void* handle) {
   const std::uintptr_t number = Address(handle).value;
   if (handle == nullptr || number == legacy_alias) {
-    return usable(current_context()).legacy_stream;
+    return current_context().legacy_stream;
   }
-  if (number == per_thread_alias) {
-    return per_thread_stream(usable(current_context()));
+  return number == per_thread_alias ? per_thread_stream(current_context())
+                                    : machine().streams.at(handle);
+}
+
+std::shared_ptr<Stream> stream_at(void* handle) {
+  if (Address(handle).value <= per_thread_alias) {
+    usable(current_context());
   }
-  std::shared_ptr<Stream> stream = machine().streams.at(handle);
+  std::shared_ptr<Stream> stream = any_stream_at(handle);
   usable(*stream->context);
   return stream;
 }
@@ -129,7 +153,7 @@ void stream_wait_event(void* stream, void* event, unsigned flags) {
   require(!rules().event_wait_reads_stream || later_capture(awaited) == nullptr,
           Code::capture_isolation);
   if (awaited.capture) {
-    join_capture(*waiter, awaited.capture);
+    join_capture(waiter, awaited);
   } else if (awaited.marker && waiter->capture) {
     break_capture(*waiter->capture, Code::capture_isolation, "the event is outside the capture");
   } else if (awaited.marker) {
@@ -168,8 +192,11 @@ void event_record(void* event, void* stream) {
   const std::shared_ptr<Stream> found = stream_at(stream);
   require(recorded.context == found->context, Code::invalid_handle,
           "the event and the stream are of different contexts");
-  recorded.marker = submit(found, {});
+  require(!found->capture || !found->capture->invalidated, Code::capture_invalidated);
+  recorded.marker = found->capture ? nullptr : submit(found, {});
   recorded.capture = found->capture;
+  recorded.last_nodes = found->last_nodes;
+  recorded.captured_stream = found.get();
   recorded.stream = machine().streams.has(stream) ? stream : nullptr;
 }
 

@@ -11,6 +11,7 @@ bool is_blocking(const Stream& stream);
 
 // A null handle is the legacy stream of the current context.
 std::shared_ptr<Stream> stream_at(void* handle);
+std::shared_ptr<Stream> any_stream_at(void* handle);  // Even if its context has faulted.
 
 // The same for work that touches memory, which needs the stream's own context to be current.
 std::shared_ptr<Stream> current_stream_at(void* handle);

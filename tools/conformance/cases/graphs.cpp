@@ -1,5 +1,7 @@
 #include <plugpu/abi/ext/graph.h>
 
+#include <array>
+
 #include "conformance/affine.hpp"
 #include "conformance/case.hpp"
 #include "conformance/expect.hpp"
@@ -14,6 +16,22 @@ void require_graphs(const Subject& subject) {
   subject.require(PLUGPU_EXT_GRAPH);
   const Stream stream(subject.device);
   skip_if_unsupported([&] { const Graph empty = Graph::capture(stream, [] {}); });
+}
+
+// A plugin says that it has none by refusing the first event.
+void require_forks(const Subject& subject) {
+  require_graphs(subject);
+  const Stream stream(subject.device);
+  const Graph graph = Graph::capture(stream, [&] {
+    try {
+      const Event event = stream.record();
+    } catch (const Error& error) {
+      if (error.status() == Status::invalid_state && error.vendor_code() == 0) {
+        skip(error.what());
+      }
+      throw;
+    }
+  });
 }
 
 CONFORMANCE_CASE(graphs, "captured work runs at each launch, in stream order, and not before") {
@@ -147,6 +165,118 @@ CONFORMANCE_CASE(graphs, "what cannot be replayed is refused, and the capture go
   });
   graph.launch();
   expect_same(output.to_vector(), input.to_vector(), "after a capture that saw refusals");
+}
+
+CONFORMANCE_CASE(graphs, "a capture forks to other streams, which wait for each other and join") {
+  constexpr std::size_t relays = 6;
+  require_forks(subject);
+  const Device device = subject.device;
+  const Stream stream(device);
+  const Stream lasting(device);
+  Buffer<Word> input = settled_buffer(device);
+  Buffer<Word> output = settled_buffer(device);
+  const Words untouched = output.to_vector();
+  const Graph graph = Graph::capture(stream, [&] {
+    const Stream passing(device);
+    const std::array<StreamView, 3> streams{lasting, passing, device.per_thread_stream()};
+    Buffer<Word> relay(device, usual_count);
+    copy(relay, input);
+    Event done = stream.record();
+    for (std::size_t turn = 0; turn < relays; ++turn) {
+      const StreamView fork = streams.at(turn % streams.size());
+      fork.wait(done);
+      expect(fork.is_capturing(), "a stream that a capture forked to says that it is not captured");
+      const StreamGuard on_fork(fork);
+      Buffer<Word> next(device, usual_count);
+      copy(next, relay);
+      relay = std::move(next);
+      done.record(fork);
+    }
+    stream.wait(done);
+    copy(output, relay);
+  });
+  expect(!lasting.is_capturing(), "a fork is still captured after the capture ended");
+  expect_same(read_on(lasting, output), untouched, "after a forked capture, before any launch");
+  for (const StreamView launching : {stream.view(), lasting.view()}) {
+    const StreamGuard on_stream(launching);
+    const Words sent = sample();
+    copy(input, sent);
+    graph.launch();
+    expect_same(output.to_vector(), sent, "after the launch of a forked graph");
+  }
+}
+
+CONFORMANCE_CASE(graphs, "a fork that is not joined is an error, and leaves its streams usable") {
+  require_forks(subject);
+  const Stream stream(subject.device);
+  const Stream fork(subject.device);
+  const Buffer<Word> input = settled_buffer(subject.device);
+  Buffer<Word> output = settled_buffer(subject.device);
+  const auto fork_and_copy = [&] {
+    fork.wait(stream.record());
+    copy_on(fork, output, input);
+  };
+  const Words untouched = output.to_vector();
+  expect_error(Status::invalid_state, "ending a capture with a fork that is not joined",
+               [&] { const Graph never = Graph::capture(stream, fork_and_copy); });
+  expect_same(read_on(fork, output), untouched, "after a capture that failed");
+  const StreamGuard on_stream(stream);
+  Graph::capture(stream, [&] {
+    fork_and_copy();
+    stream.wait(fork.record());
+  }).launch();
+  expect_same(output.to_vector(), input.to_vector(), "after a second capture, which joined");
+}
+
+CONFORMANCE_CASE(graphs, "an update changes later launches, and not those that are queued") {
+  require_graphs(subject);
+  const Device device = subject.device;
+  const Stream capturing(device);
+  const Stream launching(device);
+  Buffer<Word> input = settled_buffer(device);
+  std::array outputs{settled_buffer(device), settled_buffer(device), settled_buffer(device)};
+  const auto relay_to = [&](Buffer<Word>& output) {
+    Buffer<Word> relay(device, usual_count);
+    copy(relay, input);
+    copy(output, relay);
+  };
+  Graph graph = Graph::capture(capturing, [&] { relay_to(outputs[0]); });
+  const Words sent = sample();
+  LateWrite<Word> earlier(launching, input, sent);
+  earlier.gate().open_soon();
+  const StreamGuard on_stream(launching);
+  graph.launch();
+  graph.update(capturing, [&] { relay_to(outputs[1]); });
+  graph.launch();
+  graph.update(capturing, [&] { copy(outputs[2], input); });  // Of another shape.
+  graph.launch();
+  expect(graph.native() != nullptr, "a graph's native handle is null");
+  for (const Buffer<Word>& output : outputs) {
+    expect_same(output.to_vector(), sent, "after launches with updates between them");
+  }
+}
+
+CONFORMANCE_CASE(graphs, "an update gives a kernel new arguments") {
+  require_graphs(subject);
+  const Module module = compile_affine(subject);
+  const Kernel kernel = module.kernel(affine_name);
+  const StreamView stream = subject.device.per_thread_stream();
+  const StreamGuard on_stream(stream);
+  Buffer<Word> words = settled_buffer(subject.device);
+  Words expected = words.to_vector();
+  const std::uint64_t count = words.size();
+  Word factor = 1;
+  const auto launch = [&] {
+    kernel.launch(subject.device.launch_shape(count), words, words, factor, count);
+  };
+  Graph graph = Graph::capture(stream, launch);
+  for (const Word later : {3U, 5U, 7U}) {
+    factor = later;
+    graph.update(stream, launch);
+    graph.launch();
+    expected = affine_of(expected, factor);
+  }
+  expect_same(words.to_vector(), expected, "after three updates of a kernel's argument");
 }
 
 }  // namespace

@@ -114,7 +114,7 @@ TEST_CASE("a host's own context is restored, and its streams are refused") {
   }
   CHECK(Buffer<int>::zeroed(gpu, 2).to_vector() == std::vector{0, 0});
   CHECK(status_of([&] { Stream::adopt(gpu, foreign); }) == Status::wrong_device);
-  CHECK(status_of([&] { Stream::adopt(gpu, cudaStreamPerThread); }) == Status::invalid_argument);
+  CHECK(Stream::adopt(gpu, cudaStreamPerThread).view() == gpu.per_thread_stream());
   CHECK(Stream::adopt(gpu, cudaStreamLegacy).native() == nullptr);
   CHECK(thread_context() == own);
 }

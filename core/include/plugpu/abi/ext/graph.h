@@ -59,7 +59,7 @@ typedef struct plugpu_ext_graph {
   /* Optional, since 1.1. Sets `forks` to a PLUGPU_FORKS_ value. Unless that is none, `event_record`
    * works on a captured stream, and a stream of the device that waits for such an event enters the
    * capture. The core uses a new event for each record and destroys it after the capture, and makes
-   * the first stream wait for all others before the end. With none, it queues all on the first. */
+   * the first stream wait for all others before the end. With none, it refuses such events. */
   plugpu_status (*forks)(plugpu_instance*, int32_t device, int32_t* forks, plugpu_error* error);
 
   /* Optional, since 1.1. As `end_capture`, but it may put the work into `earlier`, and then gives

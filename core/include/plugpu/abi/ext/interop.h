@@ -64,12 +64,12 @@ typedef struct plugpu_ext_interop {
                                   plugpu_error* error);
 
   /* Optional, since 1.1. Readies the vendor's default stream of the calling thread, and gives the
-   * handle that means it there. Its later work follows the earlier work of the default stream. The
-   * core uses it on that thread alone, never destroys it, and is done with it before the thread
-   * destroys the thread-locals that exist when this returns. Adopting 2, which is DLPack's number
-   * for such a stream, comes here in place of `check_stream`. */
-  plugpu_status (*per_thread_stream)(plugpu_instance*, int32_t device, plugpu_native_stream* stream,
-                                     plugpu_error* error);
+   * handle that means it there. Later work of the default stream follows its earlier work. The core
+   * uses it on that thread alone and never destroys it. As the thread ends, and while the handle
+   * still works, the plugin calls `ending` there; that may call the plugin. Adopting 2, which is
+   * DLPack's number for such a stream, comes here in place of `check_stream`. */
+  plugpu_status (*per_thread_stream)(plugpu_instance*, int32_t device, void (*ending)(void* user),
+                                     void* user, plugpu_native_stream* stream, plugpu_error* error);
 } plugpu_ext_interop;
 
 #endif
