@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
+#include "command.hpp"
 #include "rows.hpp"
 
 namespace plugpu::bench {
@@ -30,14 +31,7 @@ constexpr const char* their_expandable = "PYTORCH_CUDA_ALLOC_CONF=expandable_seg
 
 // In bytes, from the last line that a replaying program prints.
 double peak_reserved_by(const std::string& command) {
-  std::FILE* pipe = popen(command.c_str(), "r");  // NOLINT(cert-env33-c)
-  std::string output;
-  for (int letter = 0; pipe != nullptr && (letter = std::fgetc(pipe)) != EOF;) {
-    output += static_cast<char>(letter);
-  }
-  if (pipe == nullptr || pclose(pipe) != 0) {
-    throw std::runtime_error(command + " failed");
-  }
+  const std::string output = output_of_command(command);
   const auto result = nlohmann::json::parse(output.substr(output.rfind("\n{") + 1));
   return result.at("peak_reserved_mib").get<double>() * mib;
 }

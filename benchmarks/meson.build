@@ -38,8 +38,21 @@ foreach name, text : bench_texts
   bench_arguments += '-DPLUGPU_BENCH_@0@="@1@"'.format(name, text)
 endforeach
 
+bench_mpi_dep = dependency('ompi-c', include_type: 'system', required: false)
+if bench_mpi_dep.found() and find_program('mpirun', required: false).found()
+  bench_mpi = executable(
+    'mpi-all-reduce',
+    'peers/mpi_all_reduce.cpp',
+    cpp_args: bench_arguments + '-DOMPI_SKIP_MPICXX',
+    dependencies: [plugpu_dep, bench_mpi_dep, fmt_dep, dl_dep],
+  )
+  bench_needs += bench_mpi
+  bench_arguments += '-DPLUGPU_BENCH_MPI_ALL_REDUCE="@0@"'.format(bench_mpi.full_path())
+endif
+
 benchmarks = executable(
   'benchmarks',
+  'all_reduce_rows.cpp',
   'allocator_rows.cpp',
   'backlog_rows.cpp',
   'call_rows.cpp',

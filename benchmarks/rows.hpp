@@ -60,6 +60,7 @@ Rows gemm_rows();
 Rows module_rows();
 Rows copy_rows();
 Rows handoff_rows();
+Rows all_reduce_rows();
 Rows backlog_rows();
 Rows host_rows();
 

@@ -24,7 +24,6 @@ class TwoVendors {
     return samples;
   }
 
- private:
   // Without AMD's driver, loads the library that forwards HIP calls to CUDA. The HIP plugin prefers
   // a runtime that the process already holds.
   static bool load_hip_forwarder() {
@@ -35,6 +34,7 @@ class TwoVendors {
 #endif
   }
 
+ private:
   OnGpu gpu_;
   bool is_forwarded_ = load_hip_forwarder();
   Stream hip_stream_{first_device_of("hip")};

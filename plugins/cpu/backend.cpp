@@ -14,6 +14,7 @@
 
 #include "affinity.hpp"
 #include "event.hpp"
+#include "kernels/combine.hpp"
 #include "kernels/gemm.hpp"
 #include "kernels/kernels.hpp"
 #include "memory.hpp"
@@ -169,6 +170,18 @@ double Backend::reduce_sum_squares_f32(Index device, NativeStream stream, const 
   double sum = 0;
   run_and_wait(stream_of(device, stream), [&] { sum = sum_squares(sdk::host(), a, b, count); });
   return sum;
+}
+
+void Backend::combine_prepare(Index /*device*/, Index /*peer*/, plugpu_type type,
+                              plugpu_reduction reduction) {
+  if (sdk::combined_size(type, reduction) == 0) {
+    throw sdk::Error(PLUGPU_UNSUPPORTED, "unknown type or reduction");
+  }
+}
+
+void Backend::combine_run(Index device, NativeStream stream,
+                          const plugpu_combine_arguments& arguments) {
+  submit(device, stream, [work = sdk::HostCombination(arguments)] { combine(sdk::host(), work); });
 }
 
 plugpu_library_info Backend::library_info(plugpu_library library) {

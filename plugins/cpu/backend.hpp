@@ -1,5 +1,6 @@
 #pragma once
 
+#include <plugpu/abi/ext/combine.h>
 #include <plugpu/abi/ext/diagnosis.h>
 #include <plugpu/abi/ext/random.h>
 #include <plugpu/abi/plugin.h>
@@ -61,6 +62,11 @@ class Backend {
                           void* memory);
   static double reduce_sum_squares_f32(Index device, NativeStream stream, const float* a,
                                        const float* b, std::uint64_t count);
+
+  static void combine_prepare(Index device, Index peer, plugpu_type type,
+                              plugpu_reduction reduction);
+  static void combine_run(Index device, NativeStream stream,
+                          const plugpu_combine_arguments& arguments);
 
   static plugpu_library_info library_info(plugpu_library library);
   static void* library_create(Index device, plugpu_library library);

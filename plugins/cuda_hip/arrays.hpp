@@ -57,6 +57,16 @@ class Arrays {
     return sum;
   }
 
+  // The device must be current.
+  template <class Arguments>
+  static void launch(std::int32_t device, plugpu_native_stream stream,
+                     kernels::Launch<Arguments> plan) {
+    void* kernel = built_in(device).kernels[static_cast<std::size_t>(plan.kernel)];
+    void* parameter = &plan.arguments;
+    check<V>(V::calls.launch(Native{kernel}, plan.grid, 1, 1, plan.block, 1, 1, 0, Native{stream},
+                             &parameter, nullptr));
+  }
+
  private:
   struct BuiltIn {
     void* module = nullptr;
@@ -87,15 +97,6 @@ class Arrays {
           Modules<V>::module_find_kernel(device, loaded.module, kernels::names[index]);
     }
     return loaded;
-  }
-
-  template <class Arguments>
-  static void launch(std::int32_t device, plugpu_native_stream stream,
-                     kernels::Launch<Arguments> plan) {
-    void* kernel = built_in(device).kernels[static_cast<std::size_t>(plan.kernel)];
-    void* parameter = &plan.arguments;
-    check<V>(V::calls.launch(Native{kernel}, plan.grid, 1, 1, plan.block, 1, 1, 0, Native{stream},
-                             &parameter, nullptr));
   }
 
   static inline constinit PerDevice<V, sdk::Once<BuiltIn>> built_in_;

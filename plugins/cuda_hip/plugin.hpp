@@ -3,6 +3,7 @@
 #include <plugpu/sdk/plugin.hpp>
 
 #include "cuda_hip/arrays.hpp"
+#include "cuda_hip/combining.hpp"
 #include "cuda_hip/compilers.hpp"
 #include "cuda_hip/counters.hpp"
 #include "cuda_hip/devices.hpp"
@@ -27,6 +28,7 @@ struct Plugin : Devices<V>,
                 VirtualMemory<V>,
                 Sharing<V>,
                 Arrays<V>,
+                Combining<V>,
                 Counters<V>,
                 Graphs<V>,
                 Compilers<V>,

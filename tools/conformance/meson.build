@@ -1,6 +1,7 @@
 conformance_sources = files(
   'affine.cpp',
   'case.cpp',
+  'cases/collectives.cpp',
   'cases/copies.cpp',
   'cases/current_device.cpp',
   'cases/devices.cpp',

@@ -14,6 +14,7 @@
 #include <plugpu/buffer.hpp>
 #include <plugpu/buffer_view.hpp>
 #include <plugpu/callbacks.hpp>
+#include <plugpu/collectives.hpp>
 #include <plugpu/device.hpp>
 #include <plugpu/dlpack.hpp>
 #include <plugpu/doctor.hpp>

@@ -32,6 +32,7 @@ endif
 cpu_kernels_dep = declare_dependency(
   link_with: static_library(
     'cpu-kernels',
+    'combine.cpp',
     'blocked_product.cpp',
     'gemm.cpp',
     'kernels.cpp',

@@ -32,6 +32,9 @@ constexpr u32 sum_threads = 256;
 constexpr u32 sum_vectors_per_thread = 4;
 constexpr u32 sum_tile_length = sum_threads * sum_vectors_per_thread * words_per_vector;
 
+constexpr u32 combine_threads = 256;
+constexpr u32 most_combined = 64;
+
 // The fields mean what those of plugpu_draw do.
 struct DrawArguments {
   void* memory;
@@ -59,6 +62,17 @@ struct SumSquaresArguments {
   const float* b;  // May be null.
   u64 count;
   double* partial_sums;
+};
+
+// As plugpu_combine_arguments, with the addresses by which the device reaches the operands.
+struct CombineArguments {
+  u64 count;
+  int type;
+  int reduction;
+  u32 source_count;
+  u32 destination_count;
+  const void* sources[most_combined];
+  void* destinations[most_combined];
 };
 
 }  // namespace kernels

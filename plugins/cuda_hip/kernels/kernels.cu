@@ -7,6 +7,9 @@
 #ifndef PLUGPU_GPU_KERNELS_ARGUMENTS_HPP
 #include "arguments.hpp"
 #endif
+#ifndef PLUGPU_GPU_KERNELS_COMBINE_CUH
+#include "combine.cuh"
+#endif
 
 namespace plugpu {
 namespace cuda_hip {

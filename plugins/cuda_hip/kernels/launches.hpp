@@ -17,11 +17,12 @@
 
 namespace plugpu::cuda_hip::kernels {
 
-enum class Kernel : std::uint8_t { bits, uniform, normal, fill, sum_squares };
+enum class Kernel : std::uint8_t { bits, uniform, normal, fill, sum_squares, combine };
 
 // In the order of Kernel.
-inline constexpr std::array<const char*, 5> names = {
-    "plugpu_bits", "plugpu_uniform", "plugpu_normal", "plugpu_fill", "plugpu_sum_squares"};
+inline constexpr std::array<const char*, 6> names = {"plugpu_bits",        "plugpu_uniform",
+                                                     "plugpu_normal",      "plugpu_fill",
+                                                     "plugpu_sum_squares", "plugpu_combine"};
 
 constexpr const char* name(Kernel kernel) {
   return names[static_cast<std::size_t>(kernel)];

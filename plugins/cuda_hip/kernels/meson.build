@@ -1,4 +1,10 @@
-gpu_kernel_headers = files('../../../core/include/plugpu/sdk/random_math.hpp', 'arguments.hpp')
+gpu_kernel_headers = files(
+  '../../../core/include/plugpu/sdk/float16_math.hpp',
+  '../../../core/include/plugpu/sdk/random_math.hpp',
+  '../../../core/include/plugpu/sdk/combine_math.hpp',
+  'arguments.hpp',
+  'combine.cuh',
+)
 
 # nvcc compiles this file, given core/include.
 gpu_kernel_source = files('kernels.cu')

@@ -74,6 +74,21 @@ class MixedMachine {
 
   void wait_for_losses() { losses_.clear(); }
 
+  // The `nth` call from now into the device's driver fails, and does nothing.
+  void fail_call(Device device, std::uint64_t nth) const {
+    if (const Driver* driver = driver_of(device)) {
+      (*driver)->fail_call(nullptr, nth, unknown_error_code);
+    } else {
+      testing::Fake().fail(testing::Fake::any_entry, Status::vendor_error, {.nth = nth});
+    }
+  }
+
+  void stop_failing() const {
+    nvidia_->fail_call(nullptr, 0, 0);
+    amd_->fail_call(nullptr, 0, 0);
+    testing::Fake().reset();
+  }
+
   // The first rule of each vendor's that was broken.
   [[nodiscard]] std::string misuse() const {
     return std::string(nvidia_->misuse()) + amd_->misuse();

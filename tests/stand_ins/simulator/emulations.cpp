@@ -1,8 +1,10 @@
 #include "simulator/emulations.hpp"
 
 #include <array>
+#include <plugpu/sdk/combine.hpp>
 #include <plugpu/sdk/random.hpp>
 #include <plugpu/sdk/reduce.hpp>
+#include <vector>
 
 #include "kernels/launches.hpp"
 #include "simulator/memory.hpp"
@@ -39,6 +41,24 @@ void emulate_sum(const Context& context, const kernels::SumSquaresArguments& job
   shares[grid_x - 1] = plugpu::sdk::sum_squares(
       reach(context, job.a, job.count),
       job.b != nullptr ? reach(context, job.b, job.count) : nullptr, job.count);
+}
+
+void emulate_combine(const Context& context, const kernels::CombineArguments& job,
+                     unsigned /*grid_x*/) {
+  const std::size_t size = job.count * plugpu::sdk::combined_size(job.type, job.reduction);
+  const auto reached = [&](const void* const* operands, unsigned count) {
+    std::vector<plugpu_combine_operand> list;
+    for (const void* operand : std::span(operands, count)) {
+      list.push_back({reach(context, Address(operand), size), PLUGPU_HOST_INDEX, 0});
+    }
+    return list;
+  };
+  const auto sources = reached(job.sources, job.source_count);
+  const auto destinations = reached(job.destinations, job.destination_count);
+  plugpu::sdk::HostCombination({sizeof(plugpu_combine_arguments), job.type, job.reduction,
+                                job.source_count, job.destination_count, 0, job.count,
+                                sources.data(), destinations.data()})
+      .run();
 }
 
 // The kernel that `plugpu check` compiles.
@@ -80,6 +100,7 @@ constexpr std::array emulations{
     emulation<DrawArguments, emulate_draw<PLUGPU_DRAW_NORMAL_F32>>(name(Kernel::normal)),
     emulation<kernels::FillArguments, emulate_fill>(name(Kernel::fill)),
     emulation<kernels::SumSquaresArguments, emulate_sum>(name(Kernel::sum_squares)),
+    emulation<kernels::CombineArguments, emulate_combine>(name(Kernel::combine)),
     emulation<AffineArguments, emulate_affine>("plugpu_check_affine", affine_sizes),
 };
 

@@ -143,6 +143,13 @@ enum {
   PLUGPU_TYPE_UINT64 = 7
 };
 
+/* How a collective makes one value of several, which it takes from the first to the last. Each step
+ * rounds to nearest and keeps subnormal numbers, but 16-bit types are taken to float32 and rounded
+ * once, at the end. Integer sums wrap. A maximum is a NaN if any value is, and puts -0 below 0.
+ * A result that is a NaN has all bits set but the sign. */
+typedef int32_t plugpu_reduction;
+enum { PLUGPU_REDUCTION_SUM = 0, PLUGPU_REDUCTION_MAXIMUM = 1 };
+
 /* A vendor library, by its job. */
 typedef int32_t plugpu_library;
 enum {

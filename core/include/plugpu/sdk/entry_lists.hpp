@@ -3,6 +3,7 @@
 // Its macros are not for plugins, and may change.
 #pragma once
 
+#include <plugpu/abi/ext/combine.h>
 #include <plugpu/abi/ext/compiler.h>
 #include <plugpu/abi/ext/counter.h>
 #include <plugpu/abi/ext/diagnosis.h>
@@ -62,6 +63,9 @@ enum class Takes { other, device, device_stream, device_event_stream };
 
 // EXTENSION(what follows plugpu_ext_ in the table's type, the name that it is asked for by, entries)
 #define PLUGPU_DETAIL_EXTENSIONS(EXTENSION, ENTRY)                               \
+  EXTENSION(combine, PLUGPU_EXT_COMBINE,                                         \
+    ENTRY(prepare, combine_prepare, required, device)                            \
+    ENTRY(run, combine_run, required, device_stream))                            \
   EXTENSION(compiler, PLUGPU_EXT_COMPILER,                                       \
     ENTRY(identify, compiler_identify, required, other)                          \
     ENTRY(build, compiler_build, required, other))                               \

@@ -25,7 +25,9 @@ suites += {
   'name': 'hardware',
   'sources': [
     files(
+      '../../../core/model/collectives.cpp',
       'cache_test.cpp',
+      'collectives_test.cpp',
       'cudart_test.cpp',
       'fault_test.cpp',
       'gemm_test.cpp',
