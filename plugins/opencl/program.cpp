@@ -1,0 +1,143 @@
+#include "program.hpp"
+
+#include <algorithm>
+#include <plugpu/sdk/line_directive.hpp>
+#include <sstream>
+#include <string_view>
+
+#include "query.hpp"
+
+namespace plugpu::opencl {
+namespace {
+
+// OpenCL takes its options as one line, and drivers differ in how they quote. So macros go before
+// the source, where a value may hold anything.
+struct BuildInput {
+  explicit BuildInput(const plugpu_compile_arguments& arguments) {
+    for (const std::string_view option : std::span(arguments.options, arguments.option_count)) {
+      add_option(option);
+    }
+    source += sdk::line_directive(arguments.name);
+    source += arguments.source;
+  }
+
+  void add_option(std::string_view option) {
+    const std::string value(option.substr(std::min<std::size_t>(option.size(), 2)));
+    if (option.starts_with("-D")) {
+      const std::size_t equals = value.find('=');
+      source += "#define " + value.substr(0, equals) + ' ' +
+                (equals == std::string::npos ? "1" : value.substr(equals + 1)) + '\n';
+    } else if (option.starts_with("-U")) {
+      source += "#undef " + value + '\n';
+    } else if (option.starts_with("-I") && value.find(' ') != std::string::npos) {
+      options += " -I \"" + value + '"';
+    } else {
+      options.append(" ").append(option);
+    }
+  }
+
+  std::string source;
+  std::string options = "-cl-kernel-arg-info";
+};
+
+ProgramRef program_of_text(Device& device, const char* text) {
+  return ProgramRef::make("clCreateProgramWithSource", cl.CreateProgramWithSource, device.context(),
+                          1U, &text, nullptr);
+}
+
+std::string build_log(const Device& device, const ProgramRef& program) {
+  std::string log = program ? query_text(cl.GetProgramBuildInfo, program.get(), device.facts().id,
+                                         CL_PROGRAM_BUILD_LOG)
+                            : "";
+  log.erase(log.find_last_not_of(" \n") + 1);
+  return log;
+}
+
+void check_build(cl_int result, const Device& device, const ProgramRef& program,
+                 const plugpu_compile_arguments& arguments) {
+  if (const std::string log = build_log(device, program); !log.empty() && arguments.log != nullptr) {
+    arguments.log(arguments.user, log.c_str());
+  }
+  switch (result) {
+    case CL_SUCCESS:
+      return;
+    case CL_BUILD_PROGRAM_FAILURE:
+    case CL_COMPILE_PROGRAM_FAILURE:
+    case CL_LINK_PROGRAM_FAILURE:
+    case CL_INVALID_BINARY:  // NVIDIA, for a function that is declared and never defined.
+      fail(result, "the source does not compile as OpenCL C", PLUGPU_COMPILE_FAILED);
+    case CL_INVALID_BUILD_OPTIONS:
+    case CL_INVALID_COMPILER_OPTIONS:
+      fail(result, "the compiler does not take these options", PLUGPU_COMPILE_FAILED);
+    default:
+      fail(result, "the driver cannot compile");
+  }
+}
+
+// Only this longer way takes headers.
+ProgramRef compile_and_link(Device& device, const ProgramRef& program, const std::string& options,
+                            const plugpu_compile_arguments& arguments) {
+  std::vector<ProgramRef> kept;
+  std::vector<cl_program> headers;
+  std::vector<const char*> names;
+  for (const plugpu_header& header : std::span(arguments.headers, arguments.header_count)) {
+    // An empty text is refused.
+    const std::string text = sdk::line_directive(header.name) + header.text;
+    headers.push_back(kept.emplace_back(program_of_text(device, text.c_str())).get());
+    names.push_back(header.name);
+  }
+  const cl_device_id* id = &device.facts().id;
+  cl_program compiled = program.get();
+  check_build(cl.CompileProgram(compiled, 1, id, options.c_str(), arguments.header_count,
+                                headers.data(), names.data(), nullptr, nullptr),
+              device, program, arguments);
+  cl_int result = CL_SUCCESS;
+  ProgramRef linked(
+      cl.LinkProgram(device.context(), 1, id, "", 1, &compiled, nullptr, nullptr, &result));
+  check_build(result, device, linked, arguments);
+  return linked;
+}
+
+}  // namespace
+
+ProgramRef compile_program(Device& device, const plugpu_compile_arguments& arguments) {
+  device.check_not_lost();
+  const BuildInput input(arguments);
+  ProgramRef program = program_of_text(device, input.source.c_str());
+  if (arguments.header_count != 0) {
+    return compile_and_link(device, program, input.options, arguments);
+  }
+  check_build(
+      cl.BuildProgram(program.get(), 1, &device.facts().id, input.options.c_str(), nullptr, nullptr),
+      device, program, arguments);
+  return program;
+}
+
+ProgramRef load_program(Device& device, std::span<const unsigned char> binary) {
+  device.check_not_lost();
+  const std::size_t size = binary.size();
+  const unsigned char* bytes = binary.data();
+  const cl_device_id* id = &device.facts().id;
+  cl_int result = CL_SUCCESS;
+  ProgramRef program(
+      cl.CreateProgramWithBinary(device.context(), 1, id, &size, &bytes, nullptr, &result));
+  if (result == CL_SUCCESS) {
+    result = cl.BuildProgram(program.get(), 1, id, "", nullptr, nullptr);
+  }
+  if (result != CL_SUCCESS) {
+    fail(result, "it is not a program binary of this driver and device",
+         result == CL_OUT_OF_HOST_MEMORY ? PLUGPU_OUT_OF_MEMORY : PLUGPU_BAD_DATA);
+  }
+  return program;
+}
+
+std::vector<std::string> kernel_names(cl_program program) {
+  std::vector<std::string> names;
+  std::istringstream listed(query_text(cl.GetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES));
+  for (std::string name; std::getline(listed, name, ';');) {
+    names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace plugpu::opencl
