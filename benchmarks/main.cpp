@@ -144,7 +144,7 @@ std::vector<TitledRow> select_rows(const std::vector<std::string>& texts) {
       {"copies", copy_rows()},     {"handoffs", handoff_rows()},
       {"backlog", backlog_rows()}, {"host", host_rows()},
       {"memory", memory_rows()},   {"collectives", all_reduce_rows()},
-      {"gemm", gemm_rows()},
+      {"gemm", gemm_rows()},       {"opencl", opencl_rows()},
   };
   std::vector<TitledRow> rows;
   for (const auto& [group, members] : groups) {

@@ -50,6 +50,11 @@ if bench_mpi_dep.found() and find_program('mpirun', required: false).found()
   bench_arguments += '-DPLUGPU_BENCH_MPI_ALL_REDUCE="@0@"'.format(bench_mpi.full_path())
 endif
 
+if have_opencl
+  bench_arguments += '-DPLUGPU_BENCH_OPENCL'
+  bench_peers_dep = [bench_peers_dep, opencl_calls_dep]
+endif
+
 benchmarks = executable(
   'benchmarks',
   'all_reduce_rows.cpp',
@@ -64,6 +69,7 @@ benchmarks = executable(
   'main.cpp',
   'memory_rows.cpp',
   'module_rows.cpp',
+  'opencl_rows.cpp',
   'sampling.cpp',
   'scratch_cache.cpp',
   cpp_args: bench_arguments,

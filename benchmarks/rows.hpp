@@ -63,6 +63,7 @@ Rows handoff_rows();
 Rows all_reduce_rows();
 Rows backlog_rows();
 Rows host_rows();
+Rows opencl_rows();
 
 inline Device first_device_of(const char* name) {
   const Backend wanted = backend(name);

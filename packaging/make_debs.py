@@ -23,6 +23,7 @@ ABOUT = (
 PLUGIN_FIELDS = {
     "cuda": {"Suggests": "libcuda1"},
     "hip": {"Suggests": "libamdhip64-7 | libamdhip64-6 | libamdhip64-5"},
+    "opencl": {"Recommends": "libopencl1", "Suggests": "opencl-icd, libclblast1"},
     "fake": {"Section": "devel"},
 }
 
@@ -62,7 +63,7 @@ def package_for(file: Path, version: str) -> Package:
     if file.name.startswith("libplugpu.so.") or file.name == "plugpu-probe":
         fields = {
             "Depends": f"plugpu-plugin-cpu (>= {version})",
-            "Recommends": "plugpu-plugin-cuda, plugpu-plugin-hip",
+            "Recommends": "plugpu-plugin-cuda, plugpu-plugin-hip, plugpu-plugin-opencl",
         }
         return Package(runtime, "device layer with pluggable backends", fields)
     if file.parts[0] in ("bin", "share"):

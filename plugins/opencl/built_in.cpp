@@ -12,9 +12,8 @@ namespace plugpu::opencl {
 
 BuiltIn::BuiltIn(Device& device, const char* name, const char* text, const std::string& macros) {
   constexpr std::size_t largest_group = 256;
-  const std::string source =
-      "#pragma OPENCL FP_CONTRACT OFF\n#define LARGEST_GROUP " + std::to_string(largest_group) +
-      '\n' + macros + text;
+  const std::string source = "#pragma OPENCL FP_CONTRACT OFF\n#define LARGEST_GROUP " +
+                             std::to_string(largest_group) + '\n' + macros + text;
   const char* no_warnings = "-w";
   auto arguments = sdk::make_record<plugpu_compile_arguments>();
   arguments.source = source.c_str();

@@ -11,7 +11,7 @@ namespace plugpu::opencl {
   CALL(GetPlatformIDs) CALL(GetPlatformInfo) CALL(GetDeviceIDs) CALL(GetDeviceInfo)            \
   CALL(CreateContext) CALL(RetainContext) CALL(ReleaseContext)                                 \
   CALL(CreateCommandQueue) CALL(RetainCommandQueue) CALL(ReleaseCommandQueue)                  \
-  CALL(GetCommandQueueInfo) CALL(Flush)                                                        \
+  CALL(GetCommandQueueInfo) CALL(Flush) CALL(Finish)                                                       \
   CALL(CreateBuffer) CALL(CreateSubBuffer) CALL(RetainMemObject) CALL(ReleaseMemObject)        \
   CALL(GetMemObjectInfo)                                                                       \
   CALL(CreateUserEvent) CALL(SetUserEventStatus) CALL(RetainEvent) CALL(ReleaseEvent)          \

@@ -30,7 +30,8 @@ void copy_with_host(Stream& stream, const plugpu_copy_arguments& copy, const cha
   if ((copy.flags & PLUGPU_COPY_PAGEABLE) != 0) {
     stream.run(name, function, place.buffer(), cl_bool{CL_TRUE}, place.offset, copy.size, host);
   } else {
-    stream.enqueue(name, function, place.buffer(), cl_bool{CL_FALSE}, place.offset, copy.size, host);
+    stream.enqueue(name, function, place.buffer(), cl_bool{CL_FALSE}, place.offset, copy.size,
+                   host);
   }
 }
 

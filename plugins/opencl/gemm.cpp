@@ -96,7 +96,8 @@ class Product {
     }
   }
 
-  // To scale c alone: CLBlast refuses a k of 0, and with an alpha of 0 lets a NaN in a or b through.
+  // To scale c alone: CLBlast refuses a k of 0, and with an alpha of 0 lets a NaN in a or b
+  // through.
   void use_zeros() {
     const Real zero = 0;
     const std::size_t size = std::max(p_.m, p_.n) * sizeof zero;

@@ -53,11 +53,6 @@ void HostSteps::push(Step step) {
   changed_.notify_one();
 }
 
-bool HostSteps::is_busy() {
-  const std::lock_guard lock(mutex_);
-  return is_running_step_ || !steps_.empty();
-}
-
 void HostSteps::dismiss() {
   const std::lock_guard lock(mutex_);
   is_dismissed_ = true;
@@ -75,26 +70,28 @@ void HostSteps::start_thread() {
 }
 
 void HostSteps::serve() noexcept {
-  constexpr std::chrono::seconds longest_idle(1);
   pthread_setname_np(pthread_self(), "plugpu-opencl");
-  std::unique_lock lock(mutex_);
-  for (;;) {
-    changed_.wait_for(lock, longest_idle, [this] { return is_dismissed_ || !steps_.empty(); });
-    if (steps_.empty()) {
-      has_thread_ = false;
-      return;
-    }
-    std::optional<Step> step(std::move(steps_.front()));
-    steps_.pop_front();
-    is_running_step_ = true;
-    lock.unlock();
-    step->work(sdk::guarded(nullptr, [&] { device_.wait(step->before.get()); }));
-    lock.lock();
-    is_running_step_ = false;
-    lock.unlock();
-    step.reset();
-    lock.lock();
+  while (const std::optional<Step> step = next_step()) {
+    const plugpu_status earlier_work =
+        sdk::guarded(nullptr, [&] { device_.wait(step->before.get()); });
+    is_working_ = true;
+    step->work(earlier_work);
+    is_working_ = false;
   }
+}
+
+// None tells the thread to end.
+std::optional<HostSteps::Step> HostSteps::next_step() {
+  constexpr std::chrono::seconds longest_idle(1);
+  std::unique_lock lock(mutex_);
+  changed_.wait_for(lock, longest_idle, [this] { return is_dismissed_ || !steps_.empty(); });
+  if (steps_.empty()) {
+    has_thread_ = false;
+    return std::nullopt;
+  }
+  std::optional<Step> step(std::move(steps_.front()));
+  steps_.pop_front();
+  return step;
 }
 
 }  // namespace plugpu::opencl

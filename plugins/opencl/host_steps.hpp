@@ -8,11 +8,13 @@
 
 #include <plugpu/abi/status.h>
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "device.hpp"
 
@@ -48,8 +50,7 @@ class HostSteps : public std::enable_shared_from_this<HostSteps> {
   // If this throws, the step's work is not done.
   void push(Step step);
 
-  // Whether a step is queued or running.
-  [[nodiscard]] bool is_busy();
+  [[nodiscard]] bool is_working() const noexcept { return is_working_; }
 
   // Lets the thread end as soon as it has no step left.
   void dismiss();
@@ -57,13 +58,14 @@ class HostSteps : public std::enable_shared_from_this<HostSteps> {
  private:
   void start_thread();
   void serve() noexcept;
+  std::optional<Step> next_step();
 
   Device& device_;
+  std::atomic<bool> is_working_{false};
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Step> steps_;
   bool has_thread_ = false;
-  bool is_running_step_ = false;
   bool is_dismissed_ = false;
 };
 

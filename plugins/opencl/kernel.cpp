@@ -42,8 +42,9 @@ Kernel::Kernel(Device& device, cl_program program, std::string name)
   }
   if (std::ranges::count(parameters_, Parameter::local) > 1) {
     throw sdk::Error(PLUGPU_UNSUPPORTED,
-                     name_ + " has several __local parameters, and a launch gives one size. "
-                             "Take one, and divide it in the kernel");
+                     name_ +
+                         " has several __local parameters, and a launch gives one size. "
+                         "Take one, and divide it in the kernel");
   }
 }
 
@@ -65,8 +66,8 @@ Kernel::Parameter Kernel::describe(cl_uint index) const {
 }
 
 plugpu_kernel_info Kernel::info() const {
-  const auto required = kernel_fact<std::array<std::size_t, 3>>(device_, kernel_,
-                                                                CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+  const auto required =
+      kernel_fact<std::array<std::size_t, 3>>(device_, kernel_, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
   const std::size_t local_memory = device_.facts().info.max_shared_memory_per_block;
   auto info = sdk::make_record<plugpu_kernel_info>();
   info.max_threads_per_block = static_cast<std::uint32_t>(
@@ -87,17 +88,18 @@ void Kernel::launch(Stream& stream, const plugpu_launch_shape& shape,
   check_shape(shape);
   const std::optional<cl_uint> local = local_parameter(shape, arguments.size());
   if (const std::size_t wanted = parameters_.size() - (local ? 1 : 0); arguments.size() != wanted) {
-    throw sdk::Error(PLUGPU_INVALID_ARGUMENT,
-                     name_ + " takes " + std::to_string(wanted) + " arguments" +
-                         (local ? " besides its __local memory" : "") + ", not " +
-                         std::to_string(arguments.size()));
+    throw sdk::Error(PLUGPU_INVALID_ARGUMENT, name_ + " takes " + std::to_string(wanted) +
+                                                  " arguments" +
+                                                  (local ? " besides its __local memory" : "") +
+                                                  ", not " + std::to_string(arguments.size()));
   }
   const std::array<std::size_t, 3> block{shape.block_x, shape.block_y, shape.block_z};
   const std::array<std::size_t, 3> threads{block[0] * shape.grid_x, block[1] * shape.grid_y,
                                            block[2] * shape.grid_z};
   const auto dimensions = static_cast<cl_uint>(threads[2] > 1 ? 3 : 1 + (threads[1] > 1 ? 1 : 0));
 
-  std::vector<BufferRef> sub_buffers;  // A kernel does not retain its arguments, but a command does.
+  std::vector<BufferRef>
+      sub_buffers;  // A kernel does not retain its arguments, but a command does.
   const std::lock_guard lock(mutex_);
   auto argument = arguments.begin();
   for (cl_uint index = 0; index < parameters_.size(); ++index) {
@@ -171,8 +173,9 @@ BufferRef Kernel::set_memory(cl_uint index, const plugpu_kernel_argument& argume
   }
   const std::optional<Location> place = Memory::of(device_).find(address);
   if (!place) {
-    refuse_argument(index, "got an address that is not in the device's memory. An OpenCL kernel "
-                           "cannot use host memory, pinned or not: copy it over first");
+    refuse_argument(index,
+                    "got an address that is not in the device's memory. An OpenCL kernel "
+                    "cannot use host memory, pinned or not: copy it over first");
   }
   if (place->allocation->is_svm()) {
     check(cl.SetKernelArgSVMPointer(kernel_.get(), index, address), "clSetKernelArgSVMPointer");
@@ -183,8 +186,8 @@ BufferRef Kernel::set_memory(cl_uint index, const plugpu_kernel_argument& argume
                                std::to_string(device_.facts().info.alignment) +
                                " bytes, as it must be without SVM. Pass the buffer and an offset");
   }
-  BufferRef sub_buffer = place->offset != 0 ? place->allocation->buffer_from(place->offset)
-                                            : BufferRef();
+  BufferRef sub_buffer =
+      place->offset != 0 ? place->allocation->buffer_from(place->offset) : BufferRef();
   cl_mem buffer = sub_buffer ? sub_buffer.get() : place->buffer();
   set_value(index, sizeof(cl_mem), &buffer);
   return sub_buffer;

@@ -1,4 +1,4 @@
-# Sets have_opencl and opencl_headers_dep, and with them opencl_plugin.
+# Sets have_opencl and opencl_headers_dep, and with them opencl_plugin and opencl_calls_dep.
 opencl_headers_dep = dependency('', required: false)
 opencl_left_out = '-Dopencl=disabled'
 
@@ -15,6 +15,13 @@ if not have_opencl
   subdir_done()
 endif
 opencl_headers_dep = declare_dependency(compile_args: opencl_arguments)
+
+# For the tests and benchmarks, which call OpenCL themselves.
+opencl_calls_dep = declare_dependency(
+  sources: files('calls.cpp', 'result.cpp'),
+  include_directories: include_directories('..'),
+  dependencies: [opencl_headers_dep, dl_dep],
+)
 
 opencl_texts = []
 foreach name, inputs : {
@@ -40,6 +47,7 @@ opencl_plugin = shared_module(
   'diagnosis.cpp',
   'discovery.cpp',
   'draws.cpp',
+  'exit_delay.cpp',
   'facts.cpp',
   'gemm.cpp',
   'host_memory.cpp',

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <plugpu/sdk/matrix_product.hpp>
 #include <plugpu/sdk/plugin.hpp>
 #include <span>
 
@@ -11,6 +12,7 @@
 #include "discovery.hpp"
 #include "draws.hpp"
 #include "event.hpp"
+#include "exit_delay.hpp"
 #include "gemm.hpp"
 #include "host_memory.hpp"
 #include "memory.hpp"
@@ -32,6 +34,7 @@ constinit thread_local Index current_index = 0;
 struct DeviceEntries {
   static Index start() {
     set_devices(discover_devices());
+    delay_exit_for_pocl();
     return device_count();
   }
 
@@ -196,7 +199,8 @@ struct InteropEntries {
 struct ModuleEntries {
   static void* module_load(Index index, const void* image, std::uint64_t size) {
     Device& device = device_at(index);
-    return new Module(device, load_program(device, {static_cast<const unsigned char*>(image), size}));
+    return new Module(device,
+                      load_program(device, {static_cast<const unsigned char*>(image), size}));
   }
   static void* module_compile(Index index, const plugpu_compile_arguments& arguments) {
     Device& device = device_at(index);
@@ -267,22 +271,7 @@ struct LibraryEntries {
   }
   static void library_gemm_f32(Index device, NativeStream stream, void* handle,
                                const plugpu_gemm_arguments& one) {
-    auto product = sdk::make_record<plugpu_matrix_product>();
-    product.flags = one.flags;
-    product.factor_type = product.result_type = PLUGPU_TYPE_FLOAT32;
-    product.batch_count = 1;
-    product.m = one.m;
-    product.n = one.n;
-    product.k = one.k;
-    product.alpha = one.alpha;
-    product.beta = one.beta;
-    product.a = one.a;
-    product.a_stride = one.a_stride;
-    product.b = one.b;
-    product.b_stride = one.b_stride;
-    product.c = one.c;
-    product.c_stride = one.c_stride;
-    library_gemm(device, stream, handle, product);
+    library_gemm(device, stream, handle, sdk::detail::as_product(one));
   }
 };
 

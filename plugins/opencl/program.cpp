@@ -55,7 +55,8 @@ std::string build_log(const Device& device, const ProgramRef& program) {
 
 void check_build(cl_int result, const Device& device, const ProgramRef& program,
                  const plugpu_compile_arguments& arguments) {
-  if (const std::string log = build_log(device, program); !log.empty() && arguments.log != nullptr) {
+  if (const std::string log = build_log(device, program);
+      !log.empty() && arguments.log != nullptr) {
     arguments.log(arguments.user, log.c_str());
   }
   switch (result) {
@@ -107,9 +108,9 @@ ProgramRef compile_program(Device& device, const plugpu_compile_arguments& argum
   if (arguments.header_count != 0) {
     return compile_and_link(device, program, input.options, arguments);
   }
-  check_build(
-      cl.BuildProgram(program.get(), 1, &device.facts().id, input.options.c_str(), nullptr, nullptr),
-      device, program, arguments);
+  check_build(cl.BuildProgram(program.get(), 1, &device.facts().id, input.options.c_str(), nullptr,
+                              nullptr),
+              device, program, arguments);
   return program;
 }
 

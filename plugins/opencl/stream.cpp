@@ -72,8 +72,9 @@ bool Stream::is_passed_soon(cl_event marker) {
   using Clock = std::chrono::steady_clock;
   // PoCL submits a command once all before it are done. Then only a thread has to wake, which takes
   // longer on a busy machine.
-  const bool is_next = device_.facts().is_pocl &&
-                       query<cl_int>(cl.GetEventInfo, marker, CL_EVENT_COMMAND_EXECUTION_STATUS) != CL_QUEUED;
+  const bool is_next =
+      device_.facts().is_pocl &&
+      query<cl_int>(cl.GetEventInfo, marker, CL_EVENT_COMMAND_EXECUTION_STATUS) != CL_QUEUED;
   const std::chrono::milliseconds patience(is_next ? 200 : 1);
   for (const auto end = Clock::now() + patience; Clock::now() < end; std::this_thread::yield()) {
     if (device_.is_done(marker)) {

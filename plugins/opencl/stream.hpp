@@ -63,7 +63,7 @@ class Stream {
   // Nobody uses the queue through this stream any more.
   void close();
 
-  [[nodiscard]] bool has_host_work() const { return steps_->is_busy(); }
+  [[nodiscard]] bool is_in_host_work() const noexcept { return steps_->is_working(); }
 
  private:
   // The caller of these has the lock.

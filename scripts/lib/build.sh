@@ -17,7 +17,7 @@ configure() {
   if [[ ! -f $build/build.ninja ]]; then
     # A unity build takes a fraction of the time, and tests come in with scripts/test.
     meson setup "$build" "$root" -Dunity=on -Dunity_size=24 -Dtests=false -Dbenchmarks=false "$@"
-  elif [[ " ${installed_now[*]} " == *" ${hip_packages[0]} "* ]]; then
+  elif [[ " ${installed_now[*]} " =~ \ (${hip_packages[0]}|${opencl_header_packages[0]})\  ]]; then
     # Meson remembers that a header was absent.
     meson setup --wipe "$build" "$root" "$@"
   elif ((${#installed_now[@]} > 0)); then

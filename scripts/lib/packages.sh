@@ -5,12 +5,15 @@
 build_packages=(g++ meson ninja-build pkg-config libfmt-dev libcli11-dev nlohmann-json3-dev
   libxxhash-dev)
 hip_packages=(libamdhip64-dev)
+opencl_header_packages=(opencl-c-headers)
+# PoCL runs OpenCL on the CPU, so that any machine has two backends to compare.
+opencl_packages=("${opencl_header_packages[@]}" ocl-icd-libopencl1 pocl-opencl-icd)
 test_packages=(catch2)
 packaging_packages=(dpkg-dev git)
 # Without one of these, the cases that need it are skipped.
 optional_test_packages=(
-  "${packaging_packages[@]}" cmake default-jdk-headless libdlpack-dev libjna-java
-  libopenmpi-dev openmpi-bin python3-numpy qemu-user
+  "${packaging_packages[@]}" cmake default-jdk-headless libclblast1 libdlpack-dev
+  libjna-java libopenmpi-dev openmpi-bin python3-numpy qemu-user
 )
 ci_packages=(
   clang-16 clang-format-16 clang-tidy-16 flake8 libclang-rt-16-dev llvm-16 mypy
@@ -40,6 +43,7 @@ is_present() {
       libcli11-dev) has_header CLI/CLI.hpp ;;
       nlohmann-json3-dev) has_header nlohmann/json.hpp ;;
       libamdhip64-dev) [[ -d ${ROCM_PATH:-/opt/rocm}/include/hip ]] ;;
+      opencl-c-headers) has_header CL/cl.h ;;
       default-jdk-headless) has_command javac ;;
       openmpi-bin) has_command mpirun ;;
       qemu-user) has_command qemu-x86_64 ;;

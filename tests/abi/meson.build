@@ -33,6 +33,9 @@ shipped_plugins = [cpu_plugin.full_path(), fake_plugin.full_path()]
 if have_cuda
   shipped_plugins += cuda_plugin.full_path()
 endif
+if have_opencl
+  shipped_plugins += opencl_plugin.full_path()
+endif
 if have_hip
   shipped_plugins += hip_plugin.full_path()
 endif

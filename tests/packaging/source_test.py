@@ -8,7 +8,7 @@ import tap
 from hosting import HERE, MAIN_JOB, PROJECT, Hosting
 
 QUICK = ["-Dbuildtype=plain", "-Dunity_size=1000"]
-CPU_ONLY = ["cuda=disabled", "hip=disabled"]
+CPU_ONLY = ["cuda=disabled", "hip=disabled", "opencl=disabled"]
 
 
 def build_products(folder: str, names: list[str]) -> list[str]:

@@ -4,6 +4,7 @@ subdir('fake')
 subdir('cuda_hip')
 subdir('cuda')
 subdir('hip')
+subdir('opencl')
 
 sdk_example = '../../examples/sdk_plugin'
 

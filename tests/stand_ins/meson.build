@@ -45,3 +45,7 @@ if stand_in_targets.length() > 0
     ),
   ]
 endif
+
+if have_opencl
+  subdir('opencl')
+endif

@@ -44,6 +44,13 @@ void load_build_variables() {
   }
 }
 
+// So that the devices are the same on every machine. A case that wants them sets the variable back.
+void hide_opencl_drivers() {
+  const char* folder = std::getenv("OCL_ICD_VENDORS");
+  setenv("MACHINE_ICD_VENDORS", folder != nullptr ? folder : "", 0);
+  setenv("OCL_ICD_VENDORS", "/nonexistent", 1);
+}
+
 // Removes `option` and its value from the front of `arguments`, if it is there.
 std::string take_option(Arguments& arguments, std::string_view option) {
   if (arguments.size() < 2 || arguments.front() != option) {
@@ -114,6 +121,7 @@ int run_suite(const Arguments& options) {
 
 int run_program(Arguments arguments) {
   load_build_variables();
+  hide_opencl_drivers();
   const std::string name = take_option(arguments, "--here");
   if (name.empty()) {
     return run_suite(arguments);

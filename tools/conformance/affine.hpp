@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <plugpu/plugpu.hpp>
 
 #include "conformance/samples.hpp"
@@ -12,8 +13,9 @@ struct Subject;
 
 constexpr const char* affine_name = "plugpu_check_affine";
 
-// `attributes` goes before the kernel's name. Skips the case if the plugin compiles nothing.
-Module compile_affine(const Subject& subject, std::string_view attributes = "");
+// In the device's language. With `threads`, the kernel declares that its blocks have so many.
+// Skips the case if the plugin compiles nothing.
+Module compile_affine(const Subject& subject, std::optional<unsigned> threads = {});
 
 // What the kernel makes of `words`.
 Words affine_of(Words words, Word factor);

@@ -7,6 +7,7 @@
 #include <functional>
 #include <plugpu/plugpu.hpp>
 
+#include "conformance/language.hpp"
 #include "exit_code.hpp"
 #include "json_output.hpp"
 #include "text/printable.hpp"
@@ -77,7 +78,10 @@ class Workbench {
  private:
   void prepare_launch(Device device) {
     try {
-      module_ = Module::compile(device, R"(extern "C" __global__ void plugpu_bench_empty() {})");
+      module_ =
+          Module::compile(device, conformance::language_of(device) == conformance::Language::opencl
+                                      ? "__kernel void plugpu_bench_empty() {}"
+                                      : R"(extern "C" __global__ void plugpu_bench_empty() {})");
       kernel_ = module_.kernel("plugpu_bench_empty");
       kernel_.launch({});
     } catch (const Error&) {

@@ -111,7 +111,7 @@ MaybeProblem scan_folder(const std::string& path, std::vector<FileIdentity>& sea
 
 Scan scan_after(const Scan* earlier) {
   const NoCancellation uninterrupted;
-  Scan scan{folders_to_search(), {}, {"cpu", "cuda", "hip"}};
+  Scan scan{folders_to_search(), {}, {"cpu", "cuda", "hip", "opencl"}};
   if (earlier != nullptr) {
     scan.backends = earlier->backends;
   }

@@ -28,7 +28,7 @@ struct PluginEntry {
 struct Scan {
   std::vector<SearchFolder> folders;
   std::vector<PluginEntry> entries;   // In search order.
-  std::vector<std::string> backends;  // Sorted: cpu, cuda, hip, and all that ever had a file.
+  std::vector<std::string> backends;  // Sorted: our four, and all that ever had a file.
 
   [[nodiscard]] bool lists(std::string_view backend) const noexcept;
 };

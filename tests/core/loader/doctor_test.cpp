@@ -96,7 +96,7 @@ TEST_CASE("the doctor says what plugpu's own variables hide, and which are wrong
   set_env("PLUGPU_DEVISE", "gpu");
   set_env("PLUGPU_THREADS", "many");
   const DoctorReport report;
-  CHECK(report.variable("PLUGPU_BACKENDS").effect == std::string("hides cuda, hip"));
+  CHECK(report.variable("PLUGPU_BACKENDS").effect == std::string("hides cuda, hip, opencl"));
   CHECK_SAYS(report.variable("PLUGPU_DEVISE").effect, "no such setting");
   CHECK_SAYS(report.variable("PLUGPU_THREADS").effect, "a bad value");
 }

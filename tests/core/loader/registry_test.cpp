@@ -17,7 +17,7 @@ TEST_CASE("any name gives a backend, and one that nobody provides says so") {
   }
   CHECK(plugpu_backend_get(" CPU\n") == plugpu_backend_get("cpu"));
   CHECK(plugpu_backend_get("ROCm") == plugpu_backend_get("hip"));
-  CHECK(listed_backend_names() == "cpu cuda hip");
+  CHECK(listed_backend_names() == "cpu cuda hip opencl");
 }
 
 TEST_CASE("a null backend reads as unavailable, and a null argument is an error") {
@@ -50,7 +50,7 @@ TEST_CASE("only the backend that is asked for is opened, and loading starts no d
   const std::string acme = install_plugin("acme");
   const std::string bolt = install_plugin("bolt");
   LogCatcher log;
-  CHECK(listed_backend_names() == "acme bolt cpu cuda hip");
+  CHECK(listed_backend_names() == "acme bolt cpu cuda hip opencl");
   CHECK(parsed("cpu:0") == "cpu:0");
   CHECK(times_opened(acme) == 0);
   CHECK_FALSE(is_mapped_here("plugpu-cuda"));

@@ -180,7 +180,7 @@ TEST_CASE("a folder with too many plugin files is refused whole, and the limit i
   for (int index = 0; index < limit; ++index) {
     write_file(plugin_folder() + "/plugpu-x" + std::to_string(index) + ".so", "");
   }
-  CHECK(listed_backend_names() == "cpu cuda hip");
+  CHECK(listed_backend_names() == "cpu cuda hip opencl");
   CHECK_SAYS(reason_of("acme"), "limit of 256 plugin files");
   CHECK(status_of("cpu") == "ok");
   REQUIRE(unlink((plugin_folder() + "/plugpu-x0.so").c_str()) == 0);
@@ -222,7 +222,7 @@ TEST_CASE("a rescan finds new and mended files, and takes nothing away") {
   CHECK(plugpu_backend_device_count(acme) == 2);
   CHECK(status_of("bolt") == "ok");
   CHECK(path_of("cog") == cog);
-  CHECK(listed_backend_names() == "acme bolt cog cpu cuda hip");
+  CHECK(listed_backend_names() == "acme bolt cog cpu cuda hip opencl");
   CHECK_SAYS(old_reason, "there is no plugpu-acme.so");
 }
 

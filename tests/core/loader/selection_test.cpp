@@ -105,7 +105,7 @@ TEST_CASE("any other device string is an error that names the text and the devic
   CHECK_FALSE(has_control_characters(parsed("\x1b[2J\xff")));
   CHECK_SAYS(parsed("\xc3\xa9\xe2\x80\x8f"), "\xc3\xa9\\xe2\\x80\\x8f");  // A right-to-left mark.
   CHECK(parsed(std::string(100'000, 'x')).size() < 1000);
-  CHECK(listed_backend_names() == "bolt cpu cuda disk hip");
+  CHECK(listed_backend_names() == "bolt cpu cuda disk hip opencl");
 }
 
 TEST_CASE("asking for a GPU never gives the CPU, but the default device does") {

@@ -55,6 +55,21 @@ if 'forwarder' in stand_in_folders
     },
   }
 endif
+if have_opencl
+  # On the machine's own drivers, which in CI is PoCL.
+  two_devices = pocl_env + {'POCL_DEVICES': 'pthread pthread'}
+  no_clblast = ['opencl', '--skip', 'libraries:']
+  hardware_checks += {
+    'opencl': {'args': no_clblast, 'env': two_devices},
+    'opencl-cl-mem': {'args': no_clblast, 'env': two_devices + {'PLUGPU_OPENCL_MEMORY': 'cl_mem'}},
+    # PoCL takes 11 s to optimize each of CLBlast's four programs, and cases that run side by side
+    # would each compile them.
+    'opencl-clblast': {
+      'args': ['opencl', '--case', 'libraries:', '--jobs', '1', '--timeout', '300'],
+      'env': pocl_env + {'CLBLAST_BUILD_OPTIONS': '-cl-opt-disable'},
+    },
+  }
+endif
 
 foreach name, check : simulated_checks + hardware_checks
   needs_hardware = name in hardware_checks

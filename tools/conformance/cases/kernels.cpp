@@ -76,7 +76,7 @@ CONFORMANCE_CASE(kernels, "a block past its launch bounds is refused, and the de
   constexpr Word factor = 3;
   constexpr unsigned most_threads = 64;
   constexpr unsigned blocks = usual_count / most_threads + 1;
-  const Module module = compile_affine(subject, fmt::format("__launch_bounds__({})", most_threads));
+  const Module module = compile_affine(subject, most_threads);
   const Buffer<Word> input = settled_buffer(subject.device);
   Buffer<Word> output = settled_buffer(subject.device);
   const auto launch = [&](unsigned threads) {
