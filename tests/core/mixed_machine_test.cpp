@@ -117,6 +117,11 @@ TEST_CASE("the random work keeps its rules with everything at once") {
               all_drivers, 0, 16);
 }
 
+TEST_CASE("the random work keeps its rules with a backend that acts as OpenCL does") {
+  check_seeds({.adopts_streams = true, .host_functions_throw = true, .loses_devices = true},
+              {Drivers::portable_fake}, 400, 4);
+}
+
 TEST_CASE("4 CUDA and 4 HIP devices run together from several threads, under nested guards") {
   constexpr int device_count = 4;
   constexpr int thread_count = 6;

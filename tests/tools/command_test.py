@@ -89,6 +89,7 @@ class Devices(CommandCase):
         for device in listing["devices"]:
             self.assertTrue(device["name"])
             self.assertTrue(0 < device["memory_free"] <= device["memory_total"])
+            self.assertEqual((device["kind"], device["max_allocation"]), ("cpu", None))
 
     def test_devices_is_a_table_with_reasons(self) -> None:
         text = self.plugpu("devices").stdout

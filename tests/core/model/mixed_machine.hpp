@@ -11,7 +11,7 @@
 
 namespace plugpu::test::model {
 
-enum class Drivers { full, without_peer_access, hip_cannot_wait_for_values };
+enum class Drivers { full, without_peer_access, hip_cannot_wait_for_values, portable_fake };
 
 // Two devices each of the CPU, simulated CUDA, simulated HIP and the fake.
 class MixedMachine {
@@ -30,6 +30,7 @@ class MixedMachine {
     set_env("PLUGPU_PROBE", "off");
     set_env("PLUGPU_CPU_DEVICES", "2");
     set_env("PLUGPU_FAKE_DEVICES", "2");
+    set_env("PLUGPU_FAKE_PORTABLE", drivers == Drivers::portable_fake ? "1" : "0");
     set_env("PLUGPU_FAKE_DISABLE", drivers == Drivers::without_peer_access ? "peer_copy" : "");
   }
 

@@ -150,6 +150,19 @@ bool copy_every_way(const Driver& driver) {
   return Words(pinned.begin(), pinned.end()) == counting(few_words);
 }
 
+bool copy_with_pinned_ranges(const Driver& driver) {
+  const Device device = driver.device(1);
+  Words host = counting(few_words);
+  PinnedRange whole(device, host);
+  PinnedRange part(device, std::span(host).first(few_words / 2));
+  const auto sent = Buffer<std::uint32_t>::from(device, host);
+  whole.reset();
+  std::ranges::fill(host, 0);
+  copy(host, sent);
+  part.reset();
+  return host == counting(few_words);
+}
+
 bool run_built_in_kernels(const Driver& driver) {
   Buffer<float> values(driver.device(1), few_words);
   std::vector<float> expected(few_words);
@@ -211,6 +224,10 @@ VENDOR_CASE("a fault at any call of allocating and copying is clean") {
 
 VENDOR_CASE("a fault at any call of copying without peer access is clean") {
   sweep(vendor, copy_every_way, Begin::with_the_backend_started, "0");
+}
+
+VENDOR_CASE("a fault at any call of pinning the program's memory is clean") {
+  sweep(vendor, copy_with_pinned_ranges);
 }
 
 VENDOR_CASE("a fault at any call of the built-in kernels is clean") {
