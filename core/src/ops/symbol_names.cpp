@@ -64,6 +64,18 @@ std::size_t start_of_parameters(std::string_view name) {
   return name.size();
 }
 
+// A template's symbol begins with its result: void, or some enable_if.
+std::size_t start_of_name(std::string_view name) {
+  int depth = 0;
+  for (std::size_t at = start_of_parameters(name); at-- > 0;) {
+    depth += (name[at] == '>' ? 1 : 0) - (name[at] == '<' ? 1 : 0);
+    if (depth == 0 && name[at] == ' ') {
+      return at + 1;
+    }
+  }
+  return 0;
+}
+
 }  // namespace
 
 std::string readable_name(const std::string& symbol) {
@@ -73,9 +85,8 @@ std::string readable_name(const std::string& symbol) {
   const std::unique_ptr<char, decltype(&std::free)> demangled(
       abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
   std::string name = demangled != nullptr ? demangled.get() : symbol;
-  constexpr std::string_view result = "void ";  // Only a template's symbol tells it.
-  name.erase(0, name.starts_with(result) ? result.size() : 0);
   erase_all(name, "(anonymous namespace)::");
+  name.erase(0, start_of_name(name));
   // NVIDIA's compilers put what is static into a namespace of this kind.
   if (const auto end = name.find("::"); name.starts_with("_INTERNAL_") && end != name.npos) {
     name.erase(0, end + 2);
