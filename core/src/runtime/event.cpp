@@ -122,6 +122,7 @@ void record(Event& event, Stream& stream) {
   call_on(device, "event_record", device.backend->table.event_record, event.native, stream.native);
   event.outcome.store(outcome_of(stream));
   std::atomic_ref(event.record_number).store(stream.count_record(), std::memory_order_relaxed);
+  std::atomic_ref(event.native_stream).store(stream.native, std::memory_order_relaxed);
   std::atomic_ref(event.position.number).store(last.number, std::memory_order_relaxed);
   std::atomic_ref(event.position.stream).store(last.stream, std::memory_order_release);
   std::atomic_ref(event.is_in_foreign_capture)
@@ -197,9 +198,11 @@ void synchronize(Event& event) {
   // A host function may own the event, and what it owns is destroyed during this call.
   Device& device = *event.device;
   const StreamPosition covered = position_of(event);
+  plugpu_native_stream stream = std::atomic_ref(event.native_stream).load();
   const Outcome outcome = event.outcome.load();
   wait_and_clean_up(device, covered, [&] { wait_natively(event); });
   report_loss(outcome);
+  report_kernel_failure(device, &stream);
   report_host_function_failure(device, covered);
 }
 

@@ -17,6 +17,7 @@ struct Event {
 
   // Of the latest record. A pooled event still has its last borrower's until there is one.
   StreamPosition position{};
+  plugpu_native_stream native_stream = nullptr;
   std::uint64_t record_number = 0;
   AtomicOutcome outcome;
 

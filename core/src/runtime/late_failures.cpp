@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 
+#include "backend/dispatch.hpp"
 #include "diagnostics/attempt.hpp"
 #include "runtime/deferred_release.hpp"
 
@@ -121,6 +122,16 @@ void note_host_function_failure(Stream& stream, StreamPosition position, const c
     all.thrown.emplace(position,
                        LateFailures::Thrown{stream.shared_from_this(), std::move(failure)});
   });
+}
+
+void report_kernel_failure(Device& device, const plugpu_native_stream* stream) {
+  if (const auto entry = device.backend->ext.module.report_failure) {
+    ErrorRecord error;
+    const plugpu_status status = try_call_on(device, "module_report_failure", error, entry, stream);
+    if (status != PLUGPU_OK) {
+      throw_plugin_failure(device, "an earlier launch", status, error);
+    }
+  }
 }
 
 void report_host_function_failure(Device& device, StreamPosition covered) {

@@ -32,6 +32,9 @@ SharedFailure take_loss(Device& device);
 void note_host_function_failure(Stream& stream, StreamPosition position, const char* words,
                                 std::int32_t vendor_code) noexcept;
 
+// Throws the failure of a kernel that left its device usable. Null stands for every stream.
+void report_kernel_failure(Device& device, const plugpu_native_stream* stream);
+
 // Throws the first of those that `covered` covers, and forgets the covered ones of its stream.
 void report_host_function_failure(Device& device, StreamPosition covered);
 

@@ -38,6 +38,7 @@ void report_after_wait(Stream& stream, StreamPosition covered, const Outcome& ea
     throw Failure(*loss);
   }
   report_loss(data);
+  report_kernel_failure(stream.device, &stream.native);
   report_host_function_failure(stream.device, covered);
 }
 
@@ -72,6 +73,7 @@ void synchronize(Device& device) {
 void report_known_failures(Device& device) {
   look_for_lost_peers();
   throw_if_any(take_loss(device));
+  report_kernel_failure(device, nullptr);
   report_host_function_failure(device, {});
 }
 

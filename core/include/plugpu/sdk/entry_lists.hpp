@@ -125,7 +125,8 @@ enum class Takes { other, device, device_stream, device_event_stream };
     ENTRY(list_symbols, module_list_symbols, optional, device)                   \
     ENTRY(find_variable, module_find_variable, optional, device)                 \
     ENTRY(kernel_info, module_kernel_info, optional, device)                     \
-    ENTRY(occupancy, module_occupancy, optional, device))                        \
+    ENTRY(occupancy, module_occupancy, optional, device)                         \
+    ENTRY(report_failure, module_report_failure, optional, device))              \
   EXTENSION(pinning, PLUGPU_EXT_PINNING,                                         \
     ENTRY(pin, pinning_pin, required, device)                                    \
     ENTRY(unpin, pinning_unpin, required, device)                                \
