@@ -28,9 +28,12 @@ host_backend_dep = declare_dependency(
   dependencies: host_backend_dependencies,
 )
 
+subdir('modules')
+
 cpu_plugin = shared_module(
   'plugpu-cpu',
   'plugin.cpp',
+  link_with: cpu_modules,
   dependencies: host_backend_dep,
   install: true,
   install_dir: plugin_dir,

@@ -6,6 +6,7 @@
 #include "graphs.hpp"
 #include "kernels/kernels.hpp"
 #include "memory.hpp"
+#include "modules/modules.hpp"
 #include "processor.hpp"
 #include "settings.hpp"
 #include "shared_memory.hpp"
@@ -15,7 +16,7 @@
 namespace plugpu::cpu {
 namespace {
 
-struct CpuPlugin : Backend, Graphs {
+struct CpuPlugin : Backend, Graphs, Modules {
   static constexpr const char* name = "cpu";
   static constexpr const char* version = PLUGPU_PLUGIN_VERSION;
   static constexpr std::uint64_t flags = PLUGPU_PLUGIN_HOST_MEMORY | PLUGPU_PLUGIN_SURVIVES_FORK;
@@ -33,6 +34,7 @@ struct CpuPlugin : Backend, Graphs {
                                     .most = 1024};
     const auto count = static_cast<Index>(devices.read());
     describe_processor(info_);
+    start_modules(info_);
     info_.memory_total = host_memory().total;
     open_devices(count);
     sdk::log(PLUGPU_LOG_DEBUG, std::string("the CPU's kernels run on ") + instruction_set());

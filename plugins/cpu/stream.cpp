@@ -129,6 +129,7 @@ Job::Outcome Stream::run() noexcept {
     if (auto* task = std::get_if<Task>(&step)) {
       // The thread has the flags of whoever started it, or of an earlier host function.
       std::fesetenv(FE_DFL_ENV);
+      running_ = this;
       std::exchange(*task, nullptr)();
       if (forks_ != forks) {
         return Outcome::in_fork_child;

@@ -42,6 +42,9 @@ class Stream : private Job {
   }
   [[nodiscard]] bool is_idle() const noexcept { return has_passed(last_ticket()); }
 
+  // For a task: the stream that runs it, which for a graph's is not the one it was queued on.
+  static Stream& running_here() noexcept { return *running_; }
+
   // Blocks the caller.
   void wait_for(std::uint64_t ticket);
 
@@ -56,6 +59,7 @@ class Stream : private Job {
     if (!is_idle()) {
       return false;
     }
+    running_ = this;
     work();
     return true;
   }
@@ -113,6 +117,8 @@ class Stream : private Job {
   // The caller of these holds the mutex.
   Pending& pending(std::uint64_t ticket) noexcept;
   void finish_step() noexcept;
+
+  static inline constinit thread_local Stream* running_ = nullptr;
 
   std::atomic<std::uint64_t> submitted_{0};
   std::atomic<std::uint64_t> completed_{0};

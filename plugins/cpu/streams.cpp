@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <plugpu/sdk/error.hpp>
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <new>
@@ -33,11 +34,18 @@ struct ListedStream final : Stream {
   ListedStream* next_unused = nullptr;
 };
 
+struct KeptFailure {
+  const Stream* stream;  // Null once it has a new owner.
+  std::string reason;
+};
+
 struct DeviceStreams {
   ListedStream* default_stream = nullptr;
   // Every stream with pending work, and those that have drained since the device was synchronized.
   ListedStream* busy = nullptr;
   ListedStream* unused = nullptr;
+  std::vector<KeptFailure> failures;
+  std::atomic<bool> has_failures{false};
 };
 
 using SlotPage = std::array<ListedStream*, slots_per_page>;
@@ -147,6 +155,9 @@ Stream& create_stream(std::int32_t device) {
   ListedStream*& unused = device_streams[device].unused;
   Stream& stream =
       unused != nullptr ? *std::exchange(unused, unused->next_unused) : add_stream(device);
+  for (KeptFailure& failure : device_streams[device].failures) {
+    failure.stream = failure.stream == &stream ? nullptr : failure.stream;
+  }
   stream.open();
   return stream;
 }
@@ -166,6 +177,33 @@ void synchronize_device(std::int32_t device) {
   for (const Position& end : busy_ends(device_streams[device])) {
     end.stream->wait_for(end.ticket);
   }
+}
+
+void keep_failure(const Stream& stream, std::string reason) {
+  DeviceStreams& streams = device_streams[stream.device()];
+  const std::lock_guard lock(list_mutex);
+  if (std::ranges::count(streams.failures, &stream, &KeptFailure::stream) == 0) {
+    streams.failures.push_back({&stream, std::move(reason)});
+    streams.has_failures = true;
+  }
+}
+
+std::optional<std::string> take_failure(std::int32_t device, const Stream* stream) {
+  DeviceStreams& streams = device_streams[device];
+  if (!streams.has_failures) {
+    return std::nullopt;
+  }
+  const std::lock_guard lock(list_mutex);
+  const auto found = stream != nullptr
+                         ? std::ranges::find(streams.failures, stream, &KeptFailure::stream)
+                         : streams.failures.begin();
+  if (found == streams.failures.end()) {
+    return std::nullopt;
+  }
+  std::string reason = std::move(found->reason);
+  streams.failures.erase(found);
+  streams.has_failures = !streams.failures.empty();
+  return reason;
 }
 
 }  // namespace plugpu::cpu

@@ -3,6 +3,8 @@
 // Every stream of the plugin. See Note [Tickets].
 
 #include <cstdint>
+#include <optional>
+#include <string>
 
 #include "stream.hpp"
 
@@ -30,5 +32,11 @@ void destroy_stream(Stream& stream) noexcept;
 Stream* find_stream(void* address) noexcept;
 
 void synchronize_device(std::int32_t device);
+
+// Why a kernel failed, until a wait reports it. A stream keeps only its first.
+void keep_failure(const Stream& stream, std::string reason);
+
+// Forgets the one that it gives. A null `stream` stands for all of the device's, closed ones too.
+std::optional<std::string> take_failure(std::int32_t device, const Stream* stream);
 
 }  // namespace plugpu::cpu

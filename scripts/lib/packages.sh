@@ -3,7 +3,7 @@
 # shellcheck disable=SC2034  # The scripts that source this file use the lists.
 
 build_packages=(g++ meson ninja-build pkg-config libfmt-dev libcli11-dev nlohmann-json3-dev
-  libxxhash-dev)
+  libxxhash-dev libboost-context-dev)
 hip_packages=(libamdhip64-dev)
 opencl_header_packages=(opencl-c-headers)
 # PoCL runs OpenCL on the CPU, so that any machine has two backends to compare.
@@ -40,6 +40,7 @@ is_present() {
       libfmt-dev) pkg-config --atleast-version=9 fmt 2>/dev/null ;;
       catch2) pkg-config --exists catch2 2>/dev/null ;;
       libxxhash-dev) has_header xxhash.h ;;
+      libboost-context-dev) has_header boost/context/fiber.hpp ;;
       libcli11-dev) has_header CLI/CLI.hpp ;;
       nlohmann-json3-dev) has_header nlohmann/json.hpp ;;
       libamdhip64-dev) [[ -d ${ROCM_PATH:-/opt/rocm}/include/hip ]] ;;

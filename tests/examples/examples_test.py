@@ -98,10 +98,8 @@ class OnTheCpu(ExampleCase):
     def test_the_pipeline_runs_between_cpu_devices(self) -> None:
         self.assertIn("batches are right", self.output("pipeline", "cpu:0", "cpu:1", **ON_CPU))
 
-    def test_the_kernel_example_points_the_cpu_to_host_functions(self) -> None:
-        result = self.attempt(self.example("kernel_graph"), "cpu")
-        self.assertEqual(result.returncode, 1)
-        self.assertIn("host function", result.stderr)
+    def test_a_compiled_kernel_and_its_graph_run_on_the_cpu(self) -> None:
+        self.assertIn("51 launches, error 0\n", self.output("kernel_graph", "cpu"))
 
     def test_the_first_kernel_is_right_on_each_cpu_device(self) -> None:
         self.assertRegex(self.output("first_kernel", **ON_CPU), "cpu:0  right .*\ncpu:1  right")

@@ -7,7 +7,7 @@
 #define PLUGPU_KERNEL_CUH
 
 #if defined(__PLUGPU_CPU__)
-#include <plugpu/kernel/cpu_execution.cuh>
+#include <plugpu/kernel/cpu_loop.cuh>
 #elif defined(__CUDACC__)
 #define PLUGPU_WARP_SIZE 32
 #elif defined(__HIPCC_RTC__)

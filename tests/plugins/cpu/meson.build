@@ -1,2 +1,9 @@
 suites += {'name': 'plugins', 'sources': files('device_test.cpp', 'stream_test.cpp')}
 suites += {'name': 'random', 'sources': files('gemm_test.cpp', 'kernels_test.cpp')}
+
+clang = find_program('clang++', 'clang++-16', required: false)
+suites += {
+  'name': 'plugins',
+  'sources': files('compiler_test.cpp', 'execution_test.cpp'),
+  'env': {'CLANG': clang.found() ? clang.full_path() : ''},
+}

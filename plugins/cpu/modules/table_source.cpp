@@ -1,0 +1,165 @@
+#include "modules/table_source.hpp"
+
+#include <cxxabi.h>
+#include <plugpu/kernel/cpu_abi.cuh>
+#include <plugpu/sdk/line_directive.hpp>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+
+#include "settings.hpp"
+
+namespace plugpu::cpu {
+namespace {
+
+// Without the alignment, LeakSanitizer would now and then misread the thread-locals and crash.
+constexpr const char* image_table = R"(
+alignas(64) __shared__ char __plugpu_anchor;
+static void* __plugpu_anchor_address() { return &__plugpu_anchor; }
+extern "C" __attribute__((__visibility__("default"))) const plugpu_cpu_image plugpu_cpu_image_table{
+    PLUGPU_CPU_IMAGE_VERSION, 0, __plugpu_kernels, __plugpu_variables, __plugpu_anchor_address};
+)";
+
+// The start of what ends just before `end`: back to the first of `stops` outside any brackets.
+std::size_t start_before(std::string_view text, std::size_t end, std::string_view stops) {
+  int depth = 0;
+  while (end-- > 0) {
+    depth += text[end] == ')' || text[end] == '>' ? 1 : 0;
+    depth -= text[end] == '(' || text[end] == '<' ? 1 : 0;
+    if (depth == 0 && stops.find(text[end]) != std::string_view::npos) {
+      return end;
+    }
+  }
+  return std::string_view::npos;
+}
+
+// Only parentheses count, as a parameter's type may hold a comparison.
+std::size_t start_of_parameters(std::string_view text) {
+  int depth = 0;
+  for (std::size_t at = text.size(); text.ends_with(')') && at-- > 0;) {
+    depth += (text[at] == ')' ? 1 : 0) - (text[at] == '(' ? 1 : 0);
+    if (depth == 0) {
+      return at;
+    }
+  }
+  return text.size();
+}
+
+struct Signature {
+  std::string name;
+  std::string parameters;  // With their parentheses. A C name has none.
+};
+
+Signature signature_of(const std::string& symbol) {
+  const std::string whole = demangled(symbol);
+  const std::size_t end = start_of_parameters(whole);
+  const std::size_t start = start_before(whole, end, " ") + 1;  // A template's has its result.
+  return {whole.substr(start, end - start), whole.substr(end)};
+}
+
+std::string loop_type(const std::string& symbol) {
+  const auto [name, parameters] = signature_of(symbol);
+  const std::string address = "&::" + name;
+  // The parameters choose among overloads, but "{parm#1}" is not C++.
+  const bool has_parameters = !parameters.empty() && parameters.find('{') == std::string::npos;
+  return "::plugpu::detail::CpuLoop<" +
+         (has_parameters ? "void (*)" + parameters
+                         : "decltype(::plugpu::detail::cpu_kernel_type(" + address + "))") +
+         ", " + address + " >";
+}
+
+std::string kernel_table(const Survey& survey) {
+  std::string text = "static const plugpu_cpu_kernel __plugpu_kernels[] = {\n";
+  for (const Survey::Kernel& kernel : survey.kernels) {
+    const std::string loop = loop_type(kernel.cpp_symbol);
+    text.append("{\"").append(kernel.symbol).append("\", ");
+    text.append(loop).append("::run, ").append(loop).append("::parameter_sizes, ");
+    text.append(std::to_string(kernel.static_shared_memory)).append(", ");
+    text.append(std::to_string(kernel.max_threads)).append("},\n");
+  }
+  return text + "{}};\n";
+}
+
+// A static variable is named in C++, so that the compiler knows that others may change it. The rest
+// go by their symbols, which do not tell the namespace of one that is extern "C".
+std::string variable_table(const Survey& survey) {
+  std::string declarations;
+  std::string text = "static const plugpu_cpu_variable __plugpu_variables[] = {\n";
+  for (const Survey::Variable& variable : survey.variables) {
+    std::string name = demangled(variable.symbol);
+    if (!variable.is_local && name == variable.symbol) {
+      name = "__plugpu_variable_" + variable.symbol;
+      declarations += "extern char " + name + "[] __asm__(\"" + variable.symbol + "\");\n";
+    }
+    text += "{\"" + variable.symbol + "\", __builtin_addressof(::" + name + "), " +
+            std::to_string(variable.size) +
+            (variable.is_read_only ? ", PLUGPU_CPU_VARIABLE_READ_ONLY},\n" : ", 0},\n");
+  }
+  return declarations + text + "{}};\n";
+}
+
+// All such arrays start at one address. C++ cannot say so of those that functions declare.
+std::string dynamic_shared_memory(const Survey& survey) {
+  std::string text = R"(
+#ifdef __PLUGPU_CPU_ASAN__
+#define __PLUGPU_ALIGN ".balign 65536\n"
+#else
+#define __PLUGPU_ALIGN ".balign 1024\n"
+#endif
+__asm__(".pushsection .tbss, \"awT\", %nobits\n" __PLUGPU_ALIGN)";
+  std::vector<std::string> symbols = survey.dynamic_arrays;
+  symbols.emplace_back("__plugpu_dynamic");
+  for (const std::string& symbol : symbols) {
+    text.append("\n\".globl ").append(symbol).append("\\n.hidden ").append(symbol);
+    text.append("\\n").append(symbol).append(":\\n\"");
+  }
+  return text + "\n\".zero " + std::to_string(PLUGPU_CPU_SHARED_MEMORY) + "\\n.popsection\");\n";
+}
+
+}  // namespace
+
+std::string demangled(const std::string& symbol) {
+  if (!symbol.starts_with("_Z")) {
+    return symbol;  // "f" would be taken for the type float.
+  }
+  const std::unique_ptr<char, decltype(&std::free)> text(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
+  std::string name = text != nullptr ? text.get() : symbol;
+  constexpr std::string_view unnamed = "(anonymous namespace)::";
+  for (auto at = name.find(unnamed); at != std::string::npos; at = name.find(unnamed, at)) {
+    name.erase(at, unnamed.size());
+  }
+  return name;
+}
+
+std::string without_c_linkage(std::string preprocessed) {
+  constexpr std::string_view language = "\"C\"";
+  for (auto at = preprocessed.find(language); at != std::string::npos;
+       at = preprocessed.find(language, at + 1)) {
+    if (trimmed(std::string_view(preprocessed).substr(0, at)).ends_with("extern")) {
+      preprocessed.replace(at, language.size(), "\"C++\"");
+    }
+  }
+  return preprocessed;
+}
+
+void learn_cpp_symbols(Survey& survey, const Survey& without_linkage) {
+  for (const Survey::Kernel& other : without_linkage.kernels) {
+    const std::string name = signature_of(other.symbol).name;
+    const auto same = std::ranges::find(survey.kernels, name.substr(name.rfind(':') + 1),
+                                        &Survey::Kernel::symbol);
+    if (same != survey.kernels.end() &&
+        std::ranges::count(survey.kernels, other.symbol, &Survey::Kernel::symbol) == 0) {
+      same->cpp_symbol = other.symbol;
+    }
+  }
+}
+
+std::string table_source(const Survey& survey) {
+  const bool is_dynamic = !survey.dynamic_arrays.empty();
+  return sdk::line_directive("plugpu's table of kernels") + kernel_table(survey) +
+         variable_table(survey) + (is_dynamic ? dynamic_shared_memory(survey) : "") + image_table;
+}
+
+}  // namespace plugpu::cpu

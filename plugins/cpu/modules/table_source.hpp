@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "modules/survey.hpp"
+
+namespace plugpu::cpu {
+
+// As C++ would spell it at global scope, with a function's parameters.
+std::string demangled(const std::string& symbol);
+
+// The symbol of an `extern "C"` kernel tells neither its namespace nor its parameters. A survey of
+// the source without that linkage does.
+std::string without_c_linkage(std::string preprocessed);
+void learn_cpp_symbols(Survey& survey, const Survey& without_linkage);
+
+// C++ that defines an image's table, to follow the source. See Note [Two passes].
+std::string table_source(const Survey& survey);
+
+}  // namespace plugpu::cpu
