@@ -6,6 +6,7 @@ example_options = ['optimization=0']
 
 foreach source : [
   'agree.cpp',
+  'debug_kernel.cpp',
   'first_kernel.cpp',
   'forked_graph.cpp',
   'kernel_graph.cpp',

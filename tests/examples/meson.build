@@ -28,3 +28,17 @@ test(
   protocol: 'tap',
   timeout: 900,
 )
+
+test(
+  'debug-kernel',
+  python,
+  args: files('debug_kernel_test.py'),
+  env: python_env + {
+    'PROGRAM': examples['debug_kernel'].full_path(),
+    'SANITIZERS': '@0@'.format(get_option('b_sanitize')),
+    'SOURCE': meson.project_source_root() / 'examples/debug_kernel.cu',
+  },
+  depends: [examples['debug_kernel'], staged],
+  protocol: 'tap',
+  timeout: 900,
+)
