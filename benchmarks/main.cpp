@@ -139,12 +139,19 @@ bool mentions(const std::string& title, const std::string& text) {
 
 std::vector<TitledRow> select_rows(const std::vector<std::string>& texts) {
   const std::vector<std::pair<const char*, Rows>> groups{
-      {"calls", call_rows()},      {"allocator", allocator_rows()},
-      {"kernels", kernel_rows()},  {"modules", module_rows()},
-      {"copies", copy_rows()},     {"handoffs", handoff_rows()},
-      {"backlog", backlog_rows()}, {"host", host_rows()},
-      {"memory", memory_rows()},   {"collectives", all_reduce_rows()},
-      {"gemm", gemm_rows()},       {"opencl", opencl_rows()},
+      {"calls", call_rows()},
+      {"allocator", allocator_rows()},
+      {"kernels", kernel_rows()},
+      {"modules", module_rows()},
+      {"copies", copy_rows()},
+      {"handoffs", handoff_rows()},
+      {"backlog", backlog_rows()},
+      {"host", host_rows()},
+      {"cpu kernels", cpu_kernel_rows()},
+      {"memory", memory_rows()},
+      {"collectives", all_reduce_rows()},
+      {"gemm", gemm_rows()},
+      {"opencl", opencl_rows()},
   };
   std::vector<TitledRow> rows;
   for (const auto& [group, members] : groups) {

@@ -62,6 +62,7 @@ benchmarks = executable(
   'backlog_rows.cpp',
   'call_rows.cpp',
   'copy_rows.cpp',
+  'cpu_kernel_rows.cpp',
   'gemm_rows.cpp',
   'handoff_rows.cpp',
   'host_rows.cpp',

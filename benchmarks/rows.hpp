@@ -64,6 +64,7 @@ Rows all_reduce_rows();
 Rows backlog_rows();
 Rows host_rows();
 Rows opencl_rows();
+Rows cpu_kernel_rows();
 
 inline Device first_device_of(const char* name) {
   const Backend wanted = backend(name);

@@ -47,11 +47,21 @@ if bench_has_torch
   )
 endif
 
+peer_openmp = static_library(
+  'bench-openmp',
+  'openmp.cpp',
+  include_directories: bench_include,
+  dependencies: dependency('openmp', language: 'cpp', required: false),
+  override_options: ['optimization=3'],
+  build_by_default: false,
+)
+
 bench_peers_dep = declare_dependency(
   link_with: static_library(
     'bench-peers',
     'cuda.cpp',
     'torch.cpp',
+    link_with: peer_openmp,
     cpp_args: peer_arguments,
     include_directories: bench_include,
     dependencies: peer_deps,

@@ -221,7 +221,7 @@ TEST_CASE("a kernel that fails on the CPU is reported once, by name, and the dev
   CHECK(contains(error_of([] { the_cpu().synchronize(); }).what(), "trapping"));
 
   const Graph graph = Graph::capture(healthy, [&] { module.kernel("trapping").launch({}); });
-  graph.launch(the_cpu().default_stream());
+  graph.launch();
   CHECK_NOTHROW(healthy.synchronize());
   CHECK(contains(error_of([] { the_cpu().default_stream().synchronize(); }).what(), "trapping"));
 
