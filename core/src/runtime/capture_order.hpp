@@ -17,7 +17,7 @@ class CaptureOrder {
   using Clock = std::vector<std::uint64_t>;  // By rank.
 
   // The first is the stream on which the capture began.
-  void add(std::uint64_t stream) { branches_.try_emplace(stream, Branch{branches_.size(), {}}); }
+  void add(std::uint64_t stream) { branches_.insert_or_assign(stream, Branch{entries_++, {}}); }
 
   // How many streams entered before it.
   [[nodiscard]] std::size_t rank(std::uint64_t stream) const { return branches_.at(stream).rank; }
@@ -69,6 +69,7 @@ class CaptureOrder {
   };
 
   std::map<std::uint64_t, Branch> branches_;
+  std::size_t entries_ = 0;  // A stream that failed to enter may come again.
 };
 
 }  // namespace plugpu::core

@@ -93,5 +93,29 @@ TEST_CASE("a host's launches are captured on forks, updated in place, and run by
   CHECK(cudaGetLastError() == cudaSuccess);
 }
 
+TEST_CASE("a capture of the per-thread stream survives the first use of kernels and of cuBLAS") {
+  constexpr std::size_t side = 64;
+  const Device gpu = real_gpu();
+  const StreamGuard on_stream(gpu.per_thread_stream());
+  const Stream fork(gpu);
+  Buffer<float> left(gpu, side * side);
+  Buffer<float> right(gpu, side * side);
+  const auto square = [&](Buffer<float>& result, float value) {
+    Buffer<float> factor(gpu, side * side);
+    fill(factor, value);
+    gemm(MatrixView(result, side, side), MatrixView(factor, side, side),
+         MatrixView(factor, side, side));
+  };
+  Graph::capture(gpu.per_thread_stream(), [&] {
+    fork.wait(gpu.per_thread_stream().record());
+    square(left, 2);
+    const StreamGuard on_fork(fork);
+    square(right, 3);
+    gpu.per_thread_stream().wait(fork.record());
+  }).launch();
+  CHECK(left.to_vector() == std::vector(side * side, 4.0F * side));
+  CHECK(right.to_vector() == std::vector(side * side, 9.0F * side));
+}
+
 }  // namespace
 }  // namespace plugpu::test
