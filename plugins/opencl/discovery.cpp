@@ -1,6 +1,7 @@
 #include "discovery.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <plugpu/sdk/host.hpp>
 #include <plugpu/sdk/record.hpp>
 #include <string>
@@ -15,12 +16,17 @@ namespace plugpu::opencl {
 namespace {
 
 bool is_svm_allowed() {
-  const std::string_view choice = sdk::setting("opencl_memory").value_or("");
+  std::string choice;
+  for (const unsigned char letter : sdk::setting("opencl_memory").value_or("")) {
+    if (std::isspace(letter) == 0) {
+      choice += static_cast<char>(std::tolower(letter));
+    }
+  }
   if (!choice.empty() && choice != "auto" && choice != "cl_mem") {
     throw sdk::Error(PLUGPU_INIT_FAILED,
                      "PLUGPU_OPENCL_MEMORY (the setting opencl_memory) must be auto or cl_mem, "
                      "not \"" +
-                         std::string(choice) + '"');
+                         choice + '"');
   }
   return choice != "cl_mem";
 }

@@ -49,8 +49,11 @@ Version parse_version(std::string_view text) {
   return version;
 }
 
-std::string find_obstacle(const DeviceQueries& device, Version version) {
-  if (version < Version{1, 2}) {
+std::string find_obstacle(const DeviceQueries& device, const Facts& facts) {
+  if (facts.is_pocl && std::string_view(facts.info.name).starts_with("basic-")) {
+    return "it has no threads, so host functions would not work. Use POCL_DEVICES=pthread";
+  }
+  if (facts.version < Version{1, 2}) {
     return "it is older than OpenCL 1.2";
   }
   if (device.value<cl_bool>(CL_DEVICE_AVAILABLE) == CL_FALSE) {
@@ -147,7 +150,6 @@ Facts read_facts(cl_platform_id platform, cl_device_id device) {
   facts.platform = platform;
   facts.id = device;
   facts.version = parse_version(queries.text(CL_DEVICE_VERSION));
-  facts.why_unusable = find_obstacle(queries, facts.version);
 
   plugpu_device_info& info = facts.info = sdk::make_record<plugpu_device_info>();
   read_identity(queries, info);
@@ -159,6 +161,7 @@ Facts read_facts(cl_platform_id platform, cl_device_id device) {
 
   facts.is_pocl =
       query_text(cl.GetPlatformInfo, platform, CL_PLATFORM_NAME) == "Portable Computing Language";
+  facts.why_unusable = find_obstacle(queries, facts);
   facts.uses_svm = suits_svm(queries, facts);
   facts.shares_host_memory = queries.value<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE;
   info.flags = facts.shares_host_memory ? PLUGPU_DEVICE_INTEGRATED : 0;

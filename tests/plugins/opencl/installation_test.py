@@ -85,6 +85,11 @@ class Installations(tap.Case):
         self.env["POCL_DEVICES"] = "pthread pthread"
         self.assertEqual(self.devices(), ["cpu:0", "opencl:0", "opencl:1"])
 
+    def test_a_pocl_device_that_would_hang_is_left_out(self) -> None:
+        self.register_pocl()
+        self.env["POCL_DEVICES"] = "basic"
+        self.assertIn("has no threads", self.examine()[0]["reason"])
+
     def test_a_crashing_icd_costs_one_backend_if_the_driver_is_probed(self) -> None:
         self.register("crashing.icd", self.built("HOLLOW_ICD"))
         self.env["STANDIN_OPENCL_ICD"] = "crash"

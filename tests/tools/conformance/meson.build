@@ -66,7 +66,7 @@ if have_opencl
     # would each compile them.
     'opencl-clblast': {
       'args': ['opencl', '--case', 'libraries:', '--jobs', '1', '--timeout', '300'],
-      'env': pocl_env + {'CLBLAST_BUILD_OPTIONS': '-cl-opt-disable'},
+      'env': pocl_env + {'POCL_EXTRA_BUILD_FLAGS': '-cl-opt-disable'},
     },
   }
 endif
