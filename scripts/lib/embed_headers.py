@@ -14,7 +14,7 @@ def reached(folder: Path, first: str) -> dict[str, str]:
     names = [first]
     while names:
         name = names.pop()
-        if name not in texts and (folder / name).exists():
+        if name not in texts:
             texts[name] = (folder / name).read_text(encoding="utf-8")
             names += re.findall(r"^#\s*include <(plugpu/.+?)>", texts[name], re.MULTILINE)
     return texts

@@ -16,7 +16,7 @@ std::string add_file(const std::string& name, const std::string& text) {
 
 std::size_t cache_entries() {
   std::error_code absent;
-  const std::filesystem::directory_iterator entries(scratch_folder() + "/cache/plugpu", absent);
+  const std::filesystem::directory_iterator entries(scratch_folder() + "/kept", absent);
   return std::distance(begin(entries), end(entries));
 }
 
@@ -27,6 +27,7 @@ int value_of(Device device, KernelSource source) {
 }
 
 TEST_CASE("the cache follows an included file, whatever way it was saved") {
+  set_env("PLUGPU_CACHE_DIR", scratch_folder() + "/kept");
   for (const Device device : compiling_devices()) {
     INFO(device);
     const KernelSource source{.text = "#include \"ops/outer.cuh\"\n#include <given/a.cuh>",
