@@ -98,8 +98,8 @@ void pinning(plugpu::Device device) {
   plugpu::Buffer<float> x(device, weights.size());
   {
     plugpu::PinnedRange pinned(device, weights);
-    plugpu::copy(x, weights);  // only queued
-  }                            // waits for that copy, and unpins
+    plugpu::copy(x, weights);  // only queued; the end of the scope waits for it
+  }
   std::cout << "weights: " << x.to_vector().back() << '\n';
 }
 

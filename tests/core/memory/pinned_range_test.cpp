@@ -111,6 +111,21 @@ TEST_CASE("a range is unpinned after its device was lost, and in the child of a 
   CHECK(driver_pins(fake) == 0);
 }
 
+TEST_CASE("the end of a range waits for a graph that copies with it") {
+  const Stream stream(cpu_device());
+  const StreamGuard guard(stream);
+  const auto source = Buffer<std::uint32_t>::from(stream.device(), counting(few_words));
+  Words host(few_words);
+  PinnedRange pinned(stream.device(), host);
+  const Graph graph = Graph::capture(stream, [&] { copy(host, source); });
+  Gate gate(stream);
+  graph.launch();
+  CHECK(all_are(host, 0));
+  const std::jthread opener([&] { gate.open(); });
+  pinned.reset();
+  CHECK(host == counting(few_words));
+}
+
 TEST_CASE("threads pin, send and unpin ranges that overlap") {
   const testing::Fake fake = start_fake();
   const Words host = counting(10'000);
