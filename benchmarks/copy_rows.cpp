@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t large_copy = 256 * mib;
 constexpr std::size_t small_copy = 4 * kib;
+constexpr std::size_t strided_rows = 4096;
 
 enum class Place { pageable, pinned, device };
 
@@ -73,6 +74,33 @@ Row pageable_row(const char* name, Place from, Place to, std::size_t first, std:
                   [=](std::size_t size) { return measure_copy(from, to, size, &Cuda::copy); })};
 }
 
+// From the left half of one matrix to the left third of another.
+Samples measure_strided_copy(Place from, Place to, std::size_t row_size) {
+  const OnGpu gpu;
+  const CopyEnd source(gpu.device, from, strided_rows * 2 * row_size);
+  const CopyEnd destination(gpu.device, to, strided_rows * 3 * row_size);
+  const Loop ours = gpu.queued([&] {
+    check(plugpu_copy_strided(destination.device(), destination.data(), 3 * row_size,
+                              source.device(), source.data(), 2 * row_size, row_size,
+                              strided_rows));
+  });
+  return compare_times(ours, cuda_loop([&](Cuda& peer) {
+                         peer.copy_rows_async(destination.data(), 3 * row_size, source.data(),
+                                              2 * row_size, row_size, strided_rows);
+                       }));
+}
+
+Row strided_row(const char* route, Place from, Place to) {
+  constexpr std::size_t narrowest = 16;
+  const auto label = [](std::size_t size) {
+    return size < kib ? fmt::format("{} B", size) : bytes_label(size);
+  };
+  return {fmt::format("Strided copy, 4,096 rows, {}", route), "cudaMemcpy2DAsync", microseconds,
+          0.9, by_size(narrowest, 16 * kib, label, [=](std::size_t row_size) {
+            return measure_strided_copy(from, to, row_size);
+          })};
+}
+
 }  // namespace
 
 Rows copy_rows() {
@@ -91,6 +119,11 @@ Rows copy_rows() {
       copy_row("Pinned to device, 4 KiB", pinned, device, small_copy, on_a_par),
       copy_row("Device to pinned, 4 KiB", device, pinned, small_copy, on_a_par),
       copy_row("Device to device, 4 KiB", device, device, small_copy, on_a_par),
+      strided_row("device to device", device, device),
+      strided_row("pinned to device", pinned, device),
+      strided_row("device to pinned", device, pinned),
+      strided_row("pageable to device", pageable, device),
+      strided_row("device to pageable", device, pageable),
   };
 }
 

@@ -70,6 +70,15 @@ Samples measure_normal(std::size_t count) {
   return measure_array(count, &Array::normal, &Array::curand_normal);
 }
 
+Samples measure_normal_bfloat16() {
+  const OnGpu gpu;
+  Buffer<BFloat16> values(gpu.device, gib / sizeof(BFloat16));
+  Generator generator(0);
+  return compare_times(gpu.queued([&] { generator.normal(values); }), [&](std::uint64_t count) {
+    return torch_cuda().normal_bfloat16(values.data(), values.size(), count);
+  });
+}
+
 }  // namespace
 
 Rows kernel_rows() {
@@ -83,6 +92,7 @@ Rows kernel_rows() {
       array_row("Normal floats, 1 GiB", "cuRAND Philox", 0.98, &A::normal, &A::curand_normal),
       {"Normal floats", "cuRAND Philox", microseconds, 0.97,
        by_size(1U << 10, 1U << 28, power_label, measure_normal)},
+      {"Normal bfloat16, 1 GiB", "torch.normal_", throughput_of(gib), 1.0, measure_normal_bfloat16},
       array_row("Fill, 1 GiB", "cudaMemsetAsync", no_target, &A::fill, &A::memset),
       array_row("L2 norm, 1 GiB", "torch.norm", on_a_par, &A::norm, &A::torch_norm),
       array_row("L2 norm, 1 GiB", "cublasSnrm2", no_target, &A::norm, &A::cublas_norm),

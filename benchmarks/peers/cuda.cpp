@@ -96,6 +96,11 @@ class LinkedCuda final : public Cuda {
   void copy_async(void* destination, const void* source, std::size_t size) override {
     PLUGPU_BENCH_CALL(cudaMemcpyAsync, destination, source, size, cudaMemcpyDefault, stream_);
   }
+  void copy_rows_async(void* destination, std::size_t destination_stride, const void* source,
+                       std::size_t source_stride, std::size_t row_size, std::size_t rows) override {
+    PLUGPU_BENCH_CALL(cudaMemcpy2DAsync, destination, destination_stride, source, source_stride,
+                      row_size, rows, cudaMemcpyDefault, stream_);
+  }
   void copy(void* destination, const void* source, std::size_t size) override {
     PLUGPU_BENCH_CALL(cudaMemcpy, destination, source, size, cudaMemcpyDefault);
   }

@@ -40,6 +40,9 @@ class Cuda {
   virtual void gemm(const SquareProducts& products) = 0;
   virtual void memset(void* memory, std::size_t size) = 0;
   virtual void copy_async(void* destination, const void* source, std::size_t size) = 0;
+  virtual void copy_rows_async(void* destination, std::size_t destination_stride,
+                               const void* source, std::size_t source_stride, std::size_t row_size,
+                               std::size_t rows) = 0;
 
   virtual void copy(void* destination, const void* source, std::size_t size) = 0;
   virtual void load_and_unload(const void* image) = 0;

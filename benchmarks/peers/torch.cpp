@@ -102,6 +102,14 @@ class LinkedTorchCuda final : public TorchCuda {
     return time_calls(count, [&x] { keep(at::linalg_vector_norm(x).item().toDouble()); });
   }
 
+  double normal_bfloat16(void* values, std::size_t size, std::uint64_t count) override {
+    const c10::StreamGuard guard(stream_);
+    const at::Tensor x = at::from_blob(values, {static_cast<std::int64_t>(size)},
+                                       at::TensorOptions(device_).dtype(at::kBFloat16));
+    return time_calls(
+        count, [&x] { x.normal_(); }, [this] { stream_.synchronize(); });
+  }
+
   double peak_reserved(std::uint32_t seed) override {
     const c10::StreamGuard guard(stream_);
     caching::emptyCache();

@@ -18,6 +18,7 @@ class TorchCuda {
   virtual double fresh_event(std::uint64_t count) = 0;
   virtual double allocate(std::size_t size, int threads, std::uint64_t count) = 0;
   virtual double norm(float* values, std::size_t size, std::uint64_t count) = 0;
+  virtual double normal_bfloat16(void* values, std::size_t size, std::uint64_t count) = 0;
 
   // In bytes, for replay_memory_trace.
   virtual double peak_reserved(std::uint32_t seed) = 0;

@@ -6,6 +6,7 @@
 #include <plugpu/sdk/host.hpp>
 #include <plugpu/sdk/matrix_product.hpp>
 #include <plugpu/sdk/random.hpp>
+#include <plugpu/sdk/reduce.hpp>
 
 #include <array>
 #include <cstring>
@@ -129,6 +130,11 @@ void Backend::copy(Index device, NativeStream stream, const plugpu_copy_argument
   }
 }
 
+void Backend::strided_copy(Index device, NativeStream stream,
+                           const plugpu_strided_copy_arguments& arguments) {
+  submit(device, stream, [arguments] { copy_rows(sdk::host(), arguments); });
+}
+
 void Backend::host_function_enqueue(Index device, NativeStream stream,
                                     void (*function)(void*, plugpu_status), void* user) {
   stream_of(device, stream).enqueue([function, user] { function(user, PLUGPU_OK); });
@@ -159,7 +165,7 @@ void Backend::fill(Index device, NativeStream stream, void* memory, std::uint64_
 
 void Backend::random_draw(Index device, NativeStream stream, const plugpu_draw& request,
                           void* memory) {
-  if (!sdk::is_known_draw(request)) {
+  if (sdk::value_size(request) == 0) {
     throw sdk::Error(PLUGPU_UNSUPPORTED, "unknown kind of draw: " + std::to_string(request.kind));
   }
   submit(device, stream, [request, memory] { draw(sdk::host(), request, memory); });
@@ -169,6 +175,18 @@ double Backend::reduce_sum_squares_f32(Index device, NativeStream stream, const 
                                        const float* b, std::uint64_t count) {
   double sum = 0;
   run_and_wait(stream_of(device, stream), [&] { sum = sum_squares(sdk::host(), a, b, count); });
+  return sum;
+}
+
+double Backend::reduce_sum_squares(Index device, NativeStream stream, plugpu_type type,
+                                   const void* a, const void* b, std::uint64_t count,
+                                   double scale) {
+  if (sdk::real_size(type) == 0) {
+    throw sdk::Error(PLUGPU_UNSUPPORTED, "cannot sum the squares of type " + std::to_string(type));
+  }
+  double sum = 0;
+  run_and_wait(stream_of(device, stream),
+               [&] { sum = sum_squares(sdk::host(), type, a, b, count, scale); });
   return sum;
 }
 

@@ -3,6 +3,7 @@
 #include <plugpu/abi/ext/combine.h>
 #include <plugpu/abi/ext/diagnosis.h>
 #include <plugpu/abi/ext/random.h>
+#include <plugpu/abi/ext/strided_copy.h>
 #include <plugpu/abi/plugin.h>
 
 #include <cstdint>
@@ -46,6 +47,8 @@ class Backend {
   static void* allocate(Index device, std::uint64_t size);
   static void deallocate(Index device, void* memory, std::uint64_t size) noexcept;
   static void copy(Index device, NativeStream stream, const plugpu_copy_arguments& arguments);
+  static void strided_copy(Index device, NativeStream stream,
+                           const plugpu_strided_copy_arguments& arguments);
 
   static void host_function_enqueue(Index device, NativeStream stream,
                                     void (*function)(void*, plugpu_status), void* user);
@@ -62,6 +65,8 @@ class Backend {
                           void* memory);
   static double reduce_sum_squares_f32(Index device, NativeStream stream, const float* a,
                                        const float* b, std::uint64_t count);
+  static double reduce_sum_squares(Index device, NativeStream stream, plugpu_type type,
+                                   const void* a, const void* b, std::uint64_t count, double scale);
 
   static void combine_prepare(Index device, Index peer, plugpu_type type,
                               plugpu_reduction reduction);

@@ -124,6 +124,25 @@ CUresult Cuda::copy(CUstream stream, const plugpu_copy_arguments& copy) {
                          address(copy.source), primary(copy.source_device), copy.size, stream);
 }
 
+CUresult Cuda::copy_rows(CUstream stream, const plugpu_strided_copy_arguments& copy) {
+  // The driver reads one address of each side, and finds by it which device that is on.
+  const auto type_of = [](std::int32_t device) {
+    return device == PLUGPU_HOST_INDEX ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_UNIFIED;
+  };
+  CUDA_MEMCPY2D rows{};
+  rows.srcMemoryType = type_of(copy.source_device);
+  rows.srcHost = copy.source;
+  rows.srcDevice = address(copy.source);
+  rows.srcPitch = copy.source_stride;
+  rows.dstMemoryType = type_of(copy.destination_device);
+  rows.dstHost = copy.destination;
+  rows.dstDevice = address(copy.destination);
+  rows.dstPitch = copy.destination_stride;
+  rows.WidthInBytes = copy.row_size;
+  rows.Height = copy.rows;
+  return calls.copy_rows(&rows, stream);
+}
+
 std::string Cuda::compiler_target(std::int32_t device) {
   return "sm_" + capability_of(device);
 }
@@ -145,11 +164,14 @@ std::vector<std::string> Cuda::list_kernels(CUmodule module) {
   return names;
 }
 
-const char* Cuda::built_in() {
-  alignas(std::max_align_t) static constexpr unsigned char fatbin[] = {
-#include "kernels_fatbin.inc"
+const char* Cuda::built_in(cuda_hip::kernels::Set set) {
+  alignas(std::max_align_t) static constexpr unsigned char basic[] = {
+#include "basic_kernels_fatbin.inc"
   };
-  return reinterpret_cast<const char*>(fatbin);
+  alignas(std::max_align_t) static constexpr unsigned char typed[] = {
+#include "typed_kernels_fatbin.inc"
+  };
+  return reinterpret_cast<const char*>(set == cuda_hip::kernels::Set::basic ? +basic : +typed);
 }
 
 void Cuda::make_ready(std::int32_t device, CUfunction kernel) {

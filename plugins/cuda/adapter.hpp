@@ -109,6 +109,7 @@ class Cuda {
 
   static CUdeviceptr address(const void* memory) { return reinterpret_cast<CUdeviceptr>(memory); }
   static CUresult copy(CUstream stream, const plugpu_copy_arguments& copy);
+  static CUresult copy_rows(CUstream stream, const plugpu_strided_copy_arguments& copy);
   static bool copies_in_place(std::int32_t device) { return devices_[device].shares_page_tables; }
   static CUresult enable_peer(std::int32_t peer) { return calls.enable_peer(primary(peer), 0); }
   static CUresult wait_at_least(CUstream stream, CUdeviceptr counter, std::uint64_t value) {
@@ -124,7 +125,7 @@ class Cuda {
                                 const std::string& /*target*/) {}
   static std::int32_t rate_target(std::string_view target, std::string_view device_target);
   static std::vector<std::string> list_kernels(Module module);
-  static const char* built_in();
+  static const char* built_in(cuda_hip::kernels::Set set);
   static void make_ready(std::int32_t device, CUfunction kernel);
   static std::uint64_t parameter_size(CUfunction kernel, std::uint32_t index);
 

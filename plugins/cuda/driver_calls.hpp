@@ -54,6 +54,7 @@ struct DriverCalls : cuda_hip::SymbolList {
   PFN_cuMemcpyDtoHAsync_v3020 download = required("cuMemcpyDtoHAsync");
   PFN_cuMemcpyDtoDAsync_v3020 copy_within = required("cuMemcpyDtoDAsync");
   PFN_cuMemcpyPeerAsync_v4000 copy_peer = required("cuMemcpyPeerAsync");
+  PFN_cuMemcpy2DAsync_v3020 copy_rows = required("cuMemcpy2DAsync");
   PFN_cuMemsetD8Async_v3020 set_bytes = required("cuMemsetD8Async");
 
   PFN_cuMemAddressReserve_v10020 range_reserve = optional("cuMemAddressReserve");

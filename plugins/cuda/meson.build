@@ -48,22 +48,34 @@ foreach machine : ['sm_50', 'sm_60', 'sm_70', 'sm_75', 'sm_80', 'sm_90', 'sm_100
 endforeach
 cuda_virtual = cuda_machines[0].replace('sm_', 'compute_')
 
-cuda_fatbin = custom_target(
-  input: gpu_kernel_source,
-  output: 'kernels.fatbin',
-  depend_files: gpu_kernel_headers,
-  command: [
-    nvcc,
-    '--fatbin',
-    '-std=c++17',
-    '-Wno-deprecated-gpu-targets',
-    '--gpu-architecture=' + cuda_virtual,
-    '--gpu-code=' + ','.join(cuda_machines + cuda_virtual),
-    '-I' + meson.project_source_root() / 'core/include',
-    '@INPUT@',
-    '-o', '@OUTPUT@',
-  ],
-)
+cuda_fatbins = []
+foreach set, texts : gpu_kernel_sets
+  fatbin = custom_target(
+    input: texts[-1],
+    output: set + '_kernels.fatbin',
+    depend_files: texts,
+    command: [
+      nvcc,
+      '--fatbin',
+      '-std=c++17',
+      '-Wno-deprecated-gpu-targets',
+      '--gpu-architecture=' + cuda_virtual,
+      '--gpu-code=' + ','.join(cuda_machines + cuda_virtual),
+      '-I' + meson.project_source_root() / 'core/include',
+      '@INPUT@',
+      '-o', '@OUTPUT@',
+    ],
+  )
+  if set == 'basic'
+    cuda_fatbin = fatbin # A sample for the tests.
+  endif
+  cuda_fatbins += custom_target(
+    input: fatbin,
+    output: set + '_kernels_fatbin.inc',
+    command: [list_bytes, '@INPUT@'],
+    capture: true,
+  )
+endforeach
 
 cuda_plugin = shared_module(
   'plugpu-cuda',
@@ -75,12 +87,7 @@ cuda_plugin = shared_module(
   'start.cpp',
   'targets.cpp',
   'toolkit.cpp',
-  custom_target(
-    input: cuda_fatbin,
-    output: 'kernels_fatbin.inc',
-    command: [list_bytes, '@INPUT@'],
-    capture: true,
-  ),
+  cuda_fatbins,
   dependencies: [cuda_hip_dep, cuda_headers_dep],
   install: true,
   install_dir: plugin_dir,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <plugpu/abi/ext/graph.h>
+#include <plugpu/abi/ext/strided_copy.h>
 #include <plugpu/abi/plugin.h>
 
 #include <concepts>
@@ -12,6 +13,7 @@
 
 #include "cuda_hip/compiler.hpp"
 #include "cuda_hip/findings.hpp"
+#include "cuda_hip/kernels/launches.hpp"
 #include "cuda_hip/library_spec.hpp"
 #include "cuda_hip/vendor_library.hpp"
 
@@ -94,6 +96,7 @@ concept Adapter = requires(std::int32_t device, Context context, typename V::Res
 
   { V::address(memory) } -> std::same_as<typename V::Address>;
   { V::copy(stream, copy) } -> std::same_as<typename V::Result>;
+  { V::copy_rows(stream, plugpu_strided_copy_arguments{}) } -> std::same_as<typename V::Result>;
   // True if a copy may still be using ordinary host memory when `copy` returns.
   { V::copies_in_place(device) } -> std::same_as<bool>;
   { V::enable_peer(device) } -> std::same_as<typename V::Result>;
@@ -115,7 +118,7 @@ concept Adapter = requires(std::int32_t device, Context context, typename V::Res
   // Throws PLUGPU_UNSUPPORTED if the driver does not tell.
   { V::list_kernels(typename V::Module{}) } -> std::same_as<std::vector<std::string>>;
   // The built-in kernels: a binary, or else their source.
-  { V::built_in() } -> std::same_as<const char*>;
+  { V::built_in(kernels::Set::basic) } -> std::same_as<const char*>;
   { V::built_in_is_source } -> std::convertible_to<bool>;
   V::make_ready(device, kernel);
   { V::parameter_size(kernel, std::uint32_t{}) } -> std::same_as<std::uint64_t>;

@@ -17,7 +17,7 @@ class Combining {
       throw sdk::Error(PLUGPU_UNSUPPORTED, "unknown type or reduction");
     }
     if (peer == device) {
-      Arrays<V>::load_kernels(device);
+      Arrays<V>::load_kernels(device, set_of(kernels::Kernel::combine));
     } else {
       Memory<V>::module_reach_peer(device, peer);
     }

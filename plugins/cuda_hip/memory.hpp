@@ -2,6 +2,7 @@
 
 #include <plugpu/abi/ext/pinning.h>
 
+#include <algorithm>
 #include <atomic>
 
 #include "cuda_hip/mappings.hpp"
@@ -76,15 +77,36 @@ class Memory {
   static void copy(std::int32_t device, plugpu_native_stream stream,
                    const plugpu_copy_arguments& copy) {
     const OnStream<V> scope(device, stream);
-    const std::int32_t other =
-        copy.source_device == device ? copy.destination_device : copy.source_device;
-    if (other != device && other != PLUGPU_HOST_INDEX) {
-      require_access(device, other);
-    }
+    require_access(device, copy.destination_device, copy.source_device);
     check<V>(V::copy(Native{stream}, copy));
     if ((copy.flags & PLUGPU_COPY_PAGEABLE) != 0 && V::copies_in_place(device)) [[unlikely]] {
       const BesideCaptures<V> beside_captures;
       check<V>(V::calls.stream_synchronize(Native{stream}));
+    }
+  }
+
+  static void strided_copy(std::int32_t device, plugpu_native_stream stream,
+                           const plugpu_strided_copy_arguments& copy) {
+    // Both vendors' greatest pitch is below 2 GiB, and a device's may be less. Memory holds so few
+    // rows of this stride that the core's copy for each costs nothing.
+    constexpr std::uint64_t least_refused_stride = std::uint64_t{1} << 28;
+    // ROCm launches a block for every 16 rows, along an axis that may end at 2^16 blocks.
+    constexpr std::uint64_t most_rows = std::uint64_t{1} << 19;
+
+    if (std::max(copy.destination_stride, copy.source_stride) >= least_refused_stride) {
+      throw sdk::Error(PLUGPU_UNSUPPORTED, "the rows are too far apart for the driver");
+    }
+    const OnStream<V> scope(device, stream);
+    require_access(device, copy.destination_device, copy.source_device);
+    for (std::uint64_t row = 0; row < copy.rows; row += most_rows) {
+      plugpu_strided_copy_arguments band = copy;
+      band.destination = static_cast<char*>(copy.destination) + row * copy.destination_stride;
+      band.source = static_cast<const char*>(copy.source) + row * copy.source_stride;
+      band.rows = std::min(most_rows, copy.rows - row);
+      // CUDA reserves the right to refuse a pitch that it did not choose itself.
+      if (!succeeded_unless<V>(code::invalid_value, V::copy_rows(Native{stream}, band))) {
+        throw sdk::Error(PLUGPU_UNSUPPORTED, "the driver refuses these rows");
+      }
     }
   }
 
@@ -106,6 +128,14 @@ class Memory {
   static bool is_known(void* host_memory) {
     typename V::Address address{};
     return succeeded<V>(V::calls.mapped_address(&address, host_memory, 0));
+  }
+
+  // For a copy, one of whose ends is on `device`.
+  static void require_access(std::int32_t device, std::int32_t to, std::int32_t from) {
+    const std::int32_t other = from == device ? to : from;
+    if (other != device && other != PLUGPU_HOST_INDEX) {
+      require_access(device, other);
+    }
   }
 
   static void require_access(std::int32_t device, std::int32_t peer) {

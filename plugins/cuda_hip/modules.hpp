@@ -36,13 +36,13 @@ class Modules {
     return load_compiled(device, Compilers<V>::compiler_for(target).compile(arguments, target));
   }
 
-  static void* load_built_in(std::int32_t device) {
+  static void* load_built_in(std::int32_t device, kernels::Set set) {
     if constexpr (V::built_in_is_source) {
       const std::string target = V::compiler_target(device);
       return load_compiled(
-          device, Compilers<V>::compiler_for(target).compile_built_in(V::built_in(), target));
+          device, Compilers<V>::compiler_for(target).compile_built_in(V::built_in(set), target));
     } else {
-      return load(device, std::make_unique<Loaded>(), V::built_in());
+      return load(device, std::make_unique<Loaded>(), V::built_in(set));
     }
   }
 

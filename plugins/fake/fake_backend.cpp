@@ -4,6 +4,7 @@
 #include <plugpu/sdk/error.hpp>
 #include <plugpu/sdk/host.hpp>
 #include <plugpu/sdk/random.hpp>
+#include <plugpu/sdk/reduce.hpp>
 
 #include <algorithm>
 #include <array>
@@ -269,14 +270,23 @@ void FakeBackend::sharing_detach(Index device, void* memory, std::uint64_t size)
   }
 }
 
-void FakeBackend::copy(Index device, NativeStream stream, const plugpu_copy_arguments& arguments) {
-  // As CUDA does, so that a small upload never waits for the stream.
-  constexpr std::uint64_t most_staged = 65'536;
-  const Index from = arguments.source_device;
-  const Index to = arguments.destination_device;
+void FakeBackend::check_can_copy(Index to, Index from) const {
   if (from != to && from != PLUGPU_HOST_INDEX && to != PLUGPU_HOST_INDEX && !has("peer_copy")) {
     throw sdk::Error(PLUGPU_UNSUPPORTED, "the setting fake_disable has switched off peer_copy");
   }
+}
+
+void FakeBackend::strided_copy(Index device, NativeStream stream,
+                               const plugpu_strided_copy_arguments& arguments) {
+  check_can_copy(arguments.destination_device, arguments.source_device);
+  devices_[device].submit(stream, [=] { Backend::strided_copy(device, nullptr, arguments); });
+}
+
+void FakeBackend::copy(Index device, NativeStream stream, const plugpu_copy_arguments& arguments) {
+  // As CUDA does, so that a small upload never waits for the stream.
+  constexpr std::uint64_t most_staged = 65'536;
+  const Index to = arguments.destination_device;
+  check_can_copy(to, arguments.source_device);
   const auto work = [device, arguments] { Backend::copy(device, nullptr, arguments); };
   if ((arguments.flags & PLUGPU_COPY_PAGEABLE) == 0) {
     devices_[device].submit(stream, work);
@@ -372,10 +382,23 @@ void FakeBackend::fill(Index device, NativeStream stream, void* memory, std::uin
 
 void FakeBackend::random_draw(Index device, NativeStream stream, const plugpu_draw& request,
                               void* memory) {
-  if (!sdk::is_known_draw(request)) {
+  if (sdk::value_size(request) == 0) {
     throw sdk::Error(PLUGPU_UNSUPPORTED, "unknown kind of draw: " + std::to_string(request.kind));
   }
   devices_[device].submit(stream, [=] { Backend::random_draw(device, nullptr, request, memory); });
+}
+
+double FakeBackend::reduce_sum_squares(Index device, NativeStream stream, plugpu_type type,
+                                       const void* a, const void* b, std::uint64_t count,
+                                       double scale) {
+  if (sdk::real_size(type) == 0) {
+    throw sdk::Error(PLUGPU_UNSUPPORTED, "cannot sum the squares of type " + std::to_string(type));
+  }
+  double sum = 0;
+  devices_[device].run_and_wait(stream, [&] {
+    sum = Backend::reduce_sum_squares(device, nullptr, type, a, b, count, scale);
+  });
+  return sum;
 }
 
 double FakeBackend::reduce_sum_squares_f32(Index device, NativeStream stream, const float* a,

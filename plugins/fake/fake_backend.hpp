@@ -60,6 +60,8 @@ class FakeBackend : private cpu::Backend, public Script {
   void* allocate(Index device, std::uint64_t size);
   void deallocate(Index device, void* memory, std::uint64_t size);
   void copy(Index device, NativeStream stream, const plugpu_copy_arguments& arguments);
+  void strided_copy(Index device, NativeStream stream,
+                    const plugpu_strided_copy_arguments& arguments);
   [[nodiscard]] bool can_access_peer(Index /*device*/, Index /*peer*/) const noexcept {
     return has("peer_copy");
   }
@@ -87,6 +89,8 @@ class FakeBackend : private cpu::Backend, public Script {
   void random_draw(Index device, NativeStream stream, const plugpu_draw& request, void* memory);
   double reduce_sum_squares_f32(Index device, NativeStream stream, const float* a, const float* b,
                                 std::uint64_t count);
+  double reduce_sum_squares(Index device, NativeStream stream, plugpu_type type, const void* a,
+                            const void* b, std::uint64_t count, double scale);
   void library_gemm_f32(Index device, NativeStream stream, void* handle,
                         const plugpu_gemm_arguments& product);
   void library_gemm(Index device, NativeStream stream, void* handle,
@@ -126,6 +130,8 @@ class FakeBackend : private cpu::Backend, public Script {
   static void interop_release_memory(Index /*device*/, void* /*memory*/) noexcept {}
 
  private:
+  void check_can_copy(Index to, Index from) const;
+
   struct Memory {
     std::map<void*, std::uint64_t> blocks;
     PageTable pages;

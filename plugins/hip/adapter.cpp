@@ -44,6 +44,13 @@ std::string architecture_of(std::int32_t device) {
   return target.substr(0, target.find(':'));
 }
 
+hipMemcpyKind kind_of_copy(std::int32_t destination_device, std::int32_t source_device) {
+  if (source_device == PLUGPU_HOST_INDEX) {
+    return hipMemcpyHostToDevice;
+  }
+  return destination_device == PLUGPU_HOST_INDEX ? hipMemcpyDeviceToHost : hipMemcpyDeviceToDevice;
+}
+
 }  // namespace
 
 std::string Hip::words_for(hipError_t result) {
@@ -106,16 +113,18 @@ bool Hip::owns_stream(std::int32_t device, hipStream_t stream) {
 }
 
 hipError_t Hip::copy(hipStream_t stream, const plugpu_copy_arguments& copy) {
-  hipMemcpyKind kind = hipMemcpyDeviceToDevice;
-  if (copy.source_device == PLUGPU_HOST_INDEX) {
-    kind = hipMemcpyHostToDevice;
-  } else if (copy.destination_device == PLUGPU_HOST_INDEX) {
-    kind = hipMemcpyDeviceToHost;
-  } else if (copy.source_device != copy.destination_device) {
+  const hipMemcpyKind kind = kind_of_copy(copy.destination_device, copy.source_device);
+  if (kind == hipMemcpyDeviceToDevice && copy.source_device != copy.destination_device) {
     return calls.copy_peer(copy.destination, copy.destination_device, copy.source,
                            copy.source_device, copy.size, stream);
   }
   return calls.copy(copy.destination, copy.source, copy.size, kind, stream);
+}
+
+hipError_t Hip::copy_rows(hipStream_t stream, const plugpu_strided_copy_arguments& copy) {
+  return calls.copy_rows(copy.destination, copy.destination_stride, copy.source, copy.source_stride,
+                         copy.row_size, copy.rows,
+                         kind_of_copy(copy.destination_device, copy.source_device), stream);
 }
 
 bool Hip::copies_in_place(std::int32_t device) {
@@ -144,11 +153,14 @@ std::vector<std::string> Hip::list_kernels(hipModule_t /*module*/) {
   throw sdk::Error(PLUGPU_UNSUPPORTED, "HIP does not list a module's kernels");
 }
 
-const char* Hip::built_in() {
-  static constexpr unsigned char source[] = {
-#include "kernels_source.inc"
+const char* Hip::built_in(cuda_hip::kernels::Set set) {
+  static constexpr unsigned char basic[] = {
+#include "basic_kernels_source.inc"
       0};
-  return reinterpret_cast<const char*>(source);
+  static constexpr unsigned char typed[] = {
+#include "typed_kernels_source.inc"
+      0};
+  return reinterpret_cast<const char*>(set == cuda_hip::kernels::Set::basic ? +basic : +typed);
 }
 
 std::uint64_t Hip::parameter_size(hipFunction_t /*kernel*/, std::uint32_t /*index*/) {

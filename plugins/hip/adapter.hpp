@@ -116,6 +116,7 @@ class Hip {
 
   static void* address(void* memory) { return memory; }
   static hipError_t copy(hipStream_t stream, const plugpu_copy_arguments& copy);
+  static hipError_t copy_rows(hipStream_t stream, const plugpu_strided_copy_arguments& copy);
   static bool copies_in_place(std::int32_t device);
   static hipError_t enable_peer(std::int32_t peer) { return calls.enable_peer(peer, 0); }
   static hipError_t wait_at_least(hipStream_t stream, void* counter, std::uint64_t value) {
@@ -130,7 +131,7 @@ class Hip {
   static void check_can_compile(const cuda_hip::Compiler& compiler, const std::string& target);
   static std::int32_t rate_target(std::string_view target, std::string_view device_target);
   static std::vector<std::string> list_kernels(Module module);
-  static const char* built_in();
+  static const char* built_in(cuda_hip::kernels::Set set);
   static void make_ready(std::int32_t /*device*/, hipFunction_t /*kernel*/) {}
   static std::uint64_t parameter_size(hipFunction_t kernel, std::uint32_t index);
 

@@ -25,12 +25,15 @@ if not have_hip
 endif
 hip_headers_dep = declare_dependency(compile_args: hip_arguments)
 
-hip_source = custom_target(
-  input: gpu_kernel_texts,
-  output: 'kernels_source.inc',
-  command: [list_bytes, '@INPUT@'],
-  capture: true,
-)
+hip_sources = []
+foreach set, texts : gpu_kernel_sets
+  hip_sources += custom_target(
+    input: texts,
+    output: set + '_kernels_source.inc',
+    command: [list_bytes, '@INPUT@'],
+    capture: true,
+  )
+endforeach
 
 # A library, so that a test can run the plugin's own compiler on a machine with no GPU.
 hip_adapter_dep = declare_dependency(
@@ -48,7 +51,7 @@ hip_adapter_dep = declare_dependency(
     'rocblas_kernels.cpp',
     'start.cpp',
     'targets.cpp',
-    hip_source,
+    hip_sources,
     dependencies: [cuda_hip_dep, hip_headers_dep],
     gnu_symbol_visibility: 'inlineshidden',
     pic: true,

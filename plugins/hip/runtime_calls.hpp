@@ -45,6 +45,7 @@ struct RuntimeCalls : cuda_hip::SymbolList {
   hipError_t (*mapped_address)(void**, void*, unsigned) = required("hipHostGetDevicePointer");
   decltype(&hipMemcpyAsync) copy = required("hipMemcpyAsync");
   decltype(&hipMemcpyPeerAsync) copy_peer = required("hipMemcpyPeerAsync");
+  decltype(&hipMemcpy2DAsync) copy_rows = required("hipMemcpy2DAsync");
   decltype(&hipMemsetD8Async) set_bytes = required("hipMemsetD8Async");
 
   decltype(&hipMemAddressReserve) range_reserve = optional("hipMemAddressReserve");

@@ -23,6 +23,7 @@ conformance_sources = files(
   'cases/random.cpp',
   'cases/reductions.cpp',
   'cases/streams.cpp',
+  'cases/strided_copies.cpp',
   'expect.cpp',
   'gate.cpp',
   'ordering.cpp',

@@ -94,6 +94,39 @@ void expect_exact_copy(Place destination, Place source, std::size_t size, CopyOf
                             size, offsets.source, from.name(), offsets.destination, to.name()));
 }
 
+// In bytes.
+struct CopiedRows {
+  std::size_t rows;
+  std::size_t row_size;
+  std::size_t destination_stride;
+  std::size_t source_stride;
+};
+
+void expect_exact_strided_copy(Place destination, Place source, CopiedRows shape,
+                               CopyOffsets offsets) {
+  // The last row of the source ends where its memory does.
+  const std::size_t gaps = std::max<std::size_t>(shape.rows, 1) - 1;
+  const Bytes sent = sample<Byte>(offsets.source + gaps * shape.source_stride + shape.row_size);
+  Bytes expected = sample<Byte>(offsets.destination + gaps * shape.destination_stride +
+                                shape.row_size + copy_margin);
+  const Region from(source, sent);
+  const Region to(destination, expected);
+  check(plugpu_copy_strided(to.owner(), to.data() + offsets.destination, shape.destination_stride,
+                            from.owner(), from.data() + offsets.source, shape.source_stride,
+                            shape.row_size, shape.rows));
+  for (std::size_t row = 0; row < shape.rows; ++row) {
+    std::copy_n(sent.data() + offsets.source + row * shape.source_stride, shape.row_size,
+                expected.data() + offsets.destination + row * shape.destination_stride);
+  }
+  to.expect_contents(
+      expected,
+      fmt::format(
+          "after a copy of {} rows of {} bytes from offset {} of {}, {} apart, to offset {} "
+          "of {}, {} apart",
+          shape.rows, shape.row_size, offsets.source, from.name(), shape.source_stride,
+          offsets.destination, to.name(), shape.destination_stride));
+}
+
 }  // namespace
 
 void expect_exact_copies(Place destination, Place source) {
@@ -110,6 +143,35 @@ void expect_exact_large_copy(Place destination, Place source) {
   constexpr std::size_t size = 34 * mebibyte + 12345;
   constexpr CopyOffsets offsets{.destination = 5, .source = 3};
   expect_exact_copy(destination, source, size, offsets);
+}
+
+void expect_exact_strided_copies(Place destination, Place source) {
+  constexpr std::array<CopiedRows, 10> shapes{{{0, 8, 16, 16},
+                                               {3, 0, 16, 16},
+                                               {1, 33, 64, 48},
+                                               {3, 8, 32, 28},
+                                               {101, 1, 2, 3},
+                                               {17, 255, 255, 257},
+                                               {17, 255, 1001, 255},
+                                               {9, 64, 64, 64},
+                                               {64, 512, 1024, 768},
+                                               {35, 4099, 4100, 5003}}};
+  constexpr std::array<CopyOffsets, 2> all_offsets{{{0, 0}, {7, 13}}};
+  for (const CopiedRows shape : shapes) {
+    for (const CopyOffsets offsets : all_offsets) {
+      expect_exact_strided_copy(destination, source, shape, offsets);
+    }
+  }
+}
+
+void expect_exact_large_strided_copies(Place destination, Place source) {
+  // Many rows to a staged piece, and then several pieces to a row.
+  constexpr std::array<CopiedRows, 2> shapes{
+      {{301, 30011, 30016, 30013}, {2, 4 * mebibyte + 9, 4 * mebibyte + 10, 4 * mebibyte + 64}}};
+  constexpr CopyOffsets offsets{.destination = 5, .source = 3};
+  for (const CopiedRows shape : shapes) {
+    expect_exact_strided_copy(destination, source, shape, offsets);
+  }
 }
 
 }  // namespace plugpu::conformance

@@ -22,4 +22,8 @@ void expect_exact_copies(Place destination, Place source);
 // The same for one part of an odd size that is large enough to be staged in chunks.
 void expect_exact_large_copy(Place destination, Place source);
 
+// The same two for rows with gaps, which must be left alone.
+void expect_exact_strided_copies(Place destination, Place source);
+void expect_exact_large_strided_copies(Place destination, Place source);
+
 }  // namespace plugpu::conformance

@@ -102,5 +102,9 @@ concept Typed = (type_of<T> != no_type);
 template <class T>
 concept Real = Typed<T> && !std::integral<T>;
 
+// The same without float, for an operation that has overloads of its own for that.
+template <class T>
+concept OtherReal = Real<T> && (type_of<T> != PLUGPU_TYPE_FLOAT32);
+
 }  // namespace detail
 }  // namespace plugpu

@@ -1,11 +1,33 @@
-#include <cmath>
-
 #include "api/objects.hpp"
 #include "ops/fill.hpp"
 #include "ops/gemm.hpp"
 #include "ops/reduce.hpp"
 
 using namespace plugpu::core;
+
+namespace {
+
+plugpu_status find_norm(const char* operation, plugpu_device device, const Differences& terms,
+                        double* norm) {
+  return entry(operation, [&] {
+    double& result = required(norm, "norm");
+    result = root_of_squares(from_handle(device), terms, 1);
+  });
+}
+
+plugpu_status find_rms(const char* operation, plugpu_device device, const Differences& terms,
+                       double* difference) {
+  return entry(operation, [&] {
+    double& result = required(difference, "difference");
+    Device& record = from_handle(device);
+    if (terms.count != 0) {
+      required(static_cast<const std::byte*>(terms.host_values), "host_values");
+    }
+    result = root_of_squares(record, terms, terms.count);
+  });
+}
+
+}  // namespace
 
 plugpu_status plugpu_fill(plugpu_device device, void* memory, size_t count, const void* pattern,
                           size_t pattern_size) {
@@ -23,26 +45,23 @@ plugpu_status plugpu_fill(plugpu_device device, void* memory, size_t count, cons
 
 plugpu_status plugpu_norm_f32(plugpu_device device, const float* values, size_t count,
                               double* norm) {
-  return entry(__func__, [&] {
-    double& result = required(norm, "norm");
-    Device& record = from_handle(device);
-    result = count != 0 ? std::sqrt(sum_squares(record, values, nullptr, count)) : 0;
-  });
+  return find_norm(__func__, device, {PLUGPU_TYPE_FLOAT32, values, nullptr, count}, norm);
+}
+
+plugpu_status plugpu_norm(plugpu_device device, plugpu_type type, const void* values, size_t count,
+                          double* norm) {
+  return find_norm(__func__, device, {type, values, nullptr, count}, norm);
 }
 
 plugpu_status plugpu_rms_difference_f32(plugpu_device device, const float* values,
                                         const float* host_values, size_t count,
                                         double* difference) {
-  return entry(__func__, [&] {
-    double& result = required(difference, "difference");
-    Device& record = from_handle(device);
-    if (count == 0) {
-      result = 0;
-      return;
-    }
-    const double sum = sum_squares(record, values, &required(host_values, "host_values"), count);
-    result = std::sqrt(sum / static_cast<double>(count));
-  });
+  return find_rms(__func__, device, {PLUGPU_TYPE_FLOAT32, values, host_values, count}, difference);
+}
+
+plugpu_status plugpu_rms_difference(plugpu_device device, plugpu_type type, const void* values,
+                                    const void* host_values, size_t count, double* difference) {
+  return find_rms(__func__, device, {type, values, host_values, count}, difference);
 }
 
 plugpu_status plugpu_gemm(plugpu_device device, const plugpu_matrix_product* product) {

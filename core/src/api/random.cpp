@@ -1,8 +1,8 @@
-#include <cmath>
 #include <cstring>
-#include <limits>
+#include <plugpu/sdk/float_environment.hpp>
 
 #include "api/objects.hpp"
+#include "ops/distribution.hpp"
 #include "ops/draw.hpp"
 #include "platform/entropy.hpp"
 
@@ -59,10 +59,14 @@ void draw_values(Generator& generator, plugpu_draw request, plugpu_device device
   }
 }
 
-plugpu_draw draw_of_kind(int32_t kind) {
-  auto request = make_record<plugpu_draw>();
-  request.kind = kind;
-  return request;
+// Parameters are converted and judged alike whatever rounding or flushing the program has set.
+template <typename Real>
+plugpu_draw described(plugpu_draw (*distribution)(plugpu_type, double, double), plugpu_type type,
+                      Real a, Real b) {
+  const plugpu::sdk::DefaultFloatEnvironment environment;
+  const volatile Real first = a;  // Or widening a subnormal float could come before.
+  const volatile Real second = b;
+  return distribution(type, first, second);
 }
 
 }  // namespace
@@ -138,22 +142,15 @@ plugpu_status plugpu_generator_skip(plugpu_generator* generator, uint64_t count)
 plugpu_status plugpu_generator_bits(plugpu_generator* generator, plugpu_device device,
                                     uint32_t* values, size_t count) {
   return change_generator(__func__, generator, [&](Generator& one) {
-    draw_values(one, draw_of_kind(PLUGPU_DRAW_BITS), device, values, count);
+    draw_values(one, bits_distribution(), device, values, count);
   });
 }
 
 plugpu_status plugpu_generator_uniform_f32(plugpu_generator* generator, plugpu_device device,
                                            float* values, size_t count, float low, float high) {
   return change_generator(__func__, generator, [&](Generator& one) {
-    if (!std::isfinite(high - low) || low >= high) {
-      fail(PLUGPU_INVALID_ARGUMENT,
-           "cannot draw from [{}, {}): low must be below high, and their distance finite", low,
-           high);
-    }
-    plugpu_draw request = draw_of_kind(PLUGPU_DRAW_UNIFORM_F32);
-    request.low = low;
-    request.high = high;
-    draw_values(one, request, device, values, count);
+    draw_values(one, described(uniform_distribution, PLUGPU_TYPE_FLOAT32, low, high), device,
+                values, count);
   });
 }
 
@@ -161,18 +158,24 @@ plugpu_status plugpu_generator_normal_f32(plugpu_generator* generator, plugpu_de
                                           float* values, size_t count, float mean,
                                           float deviation) {
   return change_generator(__func__, generator, [&](Generator& one) {
-    constexpr double most_deviations = 6.77;  // No standard normal of ours lies further out.
-    const double reach = std::abs(double{mean}) + most_deviations * double{deviation};
-    if (std::isnan(reach) || deviation < 0 || reach > std::numeric_limits<float>::max()) {
-      fail(PLUGPU_INVALID_ARGUMENT,
-           "cannot draw with mean {} and deviation {}: the deviation must not be negative, and the "
-           "values must fit a float",
-           mean, deviation);
-    }
-    plugpu_draw request = draw_of_kind(PLUGPU_DRAW_NORMAL_F32);
-    request.mean = mean;
-    request.deviation = deviation;
-    draw_values(one, request, device, values, count);
+    draw_values(one, described(normal_distribution, PLUGPU_TYPE_FLOAT32, mean, deviation), device,
+                values, count);
+  });
+}
+
+plugpu_status plugpu_generator_uniform(plugpu_generator* generator, plugpu_device device,
+                                       plugpu_type type, void* values, size_t count, double low,
+                                       double high) {
+  return change_generator(__func__, generator, [&](Generator& one) {
+    draw_values(one, described(uniform_distribution, type, low, high), device, values, count);
+  });
+}
+
+plugpu_status plugpu_generator_normal(plugpu_generator* generator, plugpu_device device,
+                                      plugpu_type type, void* values, size_t count, double mean,
+                                      double deviation) {
+  return change_generator(__func__, generator, [&](Generator& one) {
+    draw_values(one, described(normal_distribution, type, mean, deviation), device, values, count);
   });
 }
 

@@ -13,8 +13,6 @@
 namespace plugpu::core {
 namespace {
 
-constexpr std::size_t drawn_size = sizeof(std::uint32_t);
-
 plugpu_draw part_of(plugpu_draw whole, std::uint64_t first, std::uint64_t most) {
   whole.offset += first;
   whole.count = std::min(most, whole.count - first);
@@ -30,7 +28,8 @@ void draw_into_host(const plugpu_draw& request, std::byte* values) {
   const auto task = [](void* user, std::uint64_t index) {
     const Job& whole = *static_cast<Job*>(user);
     const std::uint64_t first = index * task_size;
-    sdk::draw_on_host(part_of(whole.request, first, task_size), whole.values + first * drawn_size);
+    sdk::draw_on_host(part_of(whole.request, first, task_size),
+                      whole.values + first * sdk::value_size(whole.request));
   };
   parallel_for((request.count + task_size - 1) / task_size, task, &job);
 }
@@ -42,8 +41,9 @@ void draw_into_device(Stream& stream, const plugpu_draw& request, Place destinat
     return;
   }
   constexpr std::uint64_t turn = 1 << 20;
+  const std::size_t drawn_size = sdk::value_size(request);
   const auto buffer =
-      std::make_unique_for_overwrite<std::uint32_t[]>(std::min(turn, request.count));
+      std::make_unique_for_overwrite<std::byte[]>(std::min(turn, request.count) * drawn_size);
   const Place on_host(nullptr, buffer.get());
   for (std::uint64_t first = 0; first < request.count; first += turn) {
     const plugpu_draw part = part_of(request, first, turn);
@@ -56,6 +56,7 @@ void draw_into_device(Stream& stream, const plugpu_draw& request, Place destinat
 
 void draw(Generator& generator, plugpu_draw request, Place destination) {
   const char* role = "the memory to draw into";
+  const std::size_t drawn_size = sdk::value_size(request);
   const std::size_t size = bytes_of(request.count, drawn_size);
   check_aligned(destination.data, drawn_size, role);
   std::optional<Target> target;

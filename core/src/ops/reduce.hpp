@@ -6,9 +6,16 @@
 
 namespace plugpu::core {
 
-// The sum of (values[i] - host_values[i])^2, or of values[i]^2 if `host_values` is null. It waits
-// for the current stream. The count is not 0.
-double sum_squares(Device& device, const float* values, const float* host_values,
-                   std::size_t count);
+// The terms values[i] - host_values[i], or values[i] if `host_values` is null.
+struct Differences {
+  plugpu_type type;
+  const void* values;
+  const void* host_values;
+  std::size_t count;
+};
+
+// The root of the sum of their squares over `divisor`, or 0 if there are none. It waits for the
+// current stream.
+double root_of_squares(Device& device, const Differences& terms, std::size_t divisor);
 
 }  // namespace plugpu::core

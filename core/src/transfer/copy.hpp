@@ -5,6 +5,10 @@
 namespace plugpu::core {
 
 // As plugpu_copy. The size is not 0.
-void copy(Place destination, Place source, std::size_t size);
+void copy(const Region& destination, const Region& source);
+
+inline void copy(Place destination, Place source, std::size_t size) {
+  copy(Region(destination, size), Region(source, size));
+}
 
 }  // namespace plugpu::core

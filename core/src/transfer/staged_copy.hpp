@@ -11,4 +11,10 @@ namespace plugpu::core {
 // speed. For a large copy this does the same on several.
 void copy_pageable(Stream& stream, Place destination, Place source, std::size_t size);
 
+// The same for rows. Those with gaps are packed into pinned memory on the way, whatever their size.
+void copy_pageable(Stream& stream, const Region& destination, const Region& source);
+
+// Within the host, at once. A large copy is shared among threads.
+void copy_on_threads(const Region& destination, const Region& source);
+
 }  // namespace plugpu::core

@@ -29,11 +29,12 @@ namespace {
 constexpr std::size_t ring_slots = 4;
 
 // A short copy still needs several pieces for its two halves to overlap.
-std::size_t ring_piece_size(std::size_t size) noexcept {
+Pieces ring_pieces(const Region& region) noexcept {
   constexpr std::size_t smallest = std::size_t{1} << 20;
   constexpr std::size_t largest = std::size_t{4} << 20;
   constexpr std::size_t wanted_pieces = 8;
-  return std::clamp(size / wanted_pieces / smallest * smallest, smallest, largest);
+  return {region,
+          std::clamp(region.size() / wanted_pieces / smallest * smallest, smallest, largest)};
 }
 
 struct StagingRing {
@@ -99,8 +100,7 @@ std::vector<Device*> ring_givers(Device& to, Device& from) {
 }
 
 // Null if no memory can be had that is pinned for both.
-std::shared_ptr<StagingRing> ring_for(const EndInUse& from, Device& to, std::size_t size) {
-  const std::size_t needed = std::min(size, ring_slots * ring_piece_size(size));
+std::shared_ptr<StagingRing> ring_for(const EndInUse& from, Device& to, std::size_t needed) {
   const auto will_do = [&](const std::shared_ptr<StagingRing>& ring) {
     return ring != nullptr && ring->memory != nullptr && ring->size >= needed &&
            pin_for(ring->memory.get(), from.stream.device) && pin_for(ring->memory.get(), to);
@@ -121,31 +121,33 @@ std::shared_ptr<StagingRing> ring_for(const EndInUse& from, Device& to, std::siz
   return nullptr;
 }
 
-Outcome queue_pieces(const EndInUse& to, Place destination, const EndInUse& from, Place source,
-                     std::size_t size, Place ring) {
-  const std::size_t piece_size = ring_piece_size(size);
+Outcome queue_pieces(const EndInUse& to, const Region& destination, const EndInUse& from,
+                     const Region& source, Place ring) {
+  const Pieces pieces = ring_pieces(source);
   std::array<std::uint64_t, ring_slots> emptied_at{};
   std::uint64_t last_emptied_at = 0;
-  for (std::size_t offset = 0; offset < size; offset += piece_size) {
-    const std::size_t length = std::min(piece_size, size - offset);
-    const std::size_t slot = offset / piece_size % ring_slots;
+  for (std::size_t index = 0; index < pieces.count(); ++index) {
+    const std::size_t slot = index % ring_slots;
+    const Region piece = source.part(pieces[index]);
+    const Region in_ring = piece.packed_at(ring + slot * pieces.slot_size());
     if (emptied_at.at(slot) != 0) {
       to->counter.queue_wait(from.stream, emptied_at.at(slot));
     }
-    queue_copy(from.stream, ring + slot * piece_size, source + offset, length);
+    queue_copy(from.stream, in_ring, piece);
     from->counter.queue_wait(to.stream, from->counter.queue_store(from.stream));
-    queue_copy(to.stream, destination + offset, ring + slot * piece_size, length);
+    queue_copy(to.stream, destination.part(pieces[index]), in_ring);
     last_emptied_at = emptied_at.at(slot) = to->counter.queue_store(to.stream);
   }
   to->counter.queue_wait(from.stream, last_emptied_at);
   return from->counter.outcome();
 }
 
-std::optional<Outcome> copy_through_ring(Stream& to_stream, Place destination, Stream& from_stream,
-                                         Place source, std::size_t size) {
+std::optional<Outcome> copy_through_ring(Stream& to_stream, const Region& destination,
+                                         Stream& from_stream, const Region& source) {
   const EndInUse from(from_stream);
   const EndInUse to(to_stream);
-  const std::shared_ptr<StagingRing> ring = ring_for(from, to_stream.device, size);
+  const std::shared_ptr<StagingRing> ring =
+      ring_for(from, to_stream.device, ring_pieces(source).room_for(ring_slots));
   if (ring == nullptr) {
     return std::nullopt;
   }
@@ -154,8 +156,7 @@ std::optional<Outcome> copy_through_ring(Stream& to_stream, Place destination, S
     release_after(std::move(fences), {.pool = &pools_of(*ring->device).pinned, .run = [ring] {}});
   };
   try {
-    Outcome outcome =
-        queue_pieces(to, destination, from, source, size, {nullptr, ring->memory.get()});
+    Outcome outcome = queue_pieces(to, destination, from, source, {nullptr, ring->memory.get()});
     keep_ring_until({from->counter.fence(from_stream), to->counter.fence(to_stream)});
     return outcome;
   } catch (...) {
@@ -165,33 +166,34 @@ std::optional<Outcome> copy_through_ring(Stream& to_stream, Place destination, S
   }
 }
 
-void copy_in_turns(Stream& to, Place destination, Stream& from, Place source, std::size_t size) {
+void copy_in_turns(Stream& to, const Region& destination, Stream& from, const Region& source) {
   constexpr std::size_t turn_size = std::size_t{16} << 20;
-  const auto buffer = std::make_unique_for_overwrite<std::byte[]>(std::min(size, turn_size));
-  const Place on_host(nullptr, buffer.get());
+  const Pieces turns(source, turn_size);
+  const auto buffer = std::make_unique_for_overwrite<std::byte[]>(turns.slot_size());
   to.wait();  // Later work on `from` must follow earlier work on `to` as well.
-  for (std::size_t offset = 0; offset < size; offset += turn_size) {
-    const std::size_t length = std::min(turn_size, size - offset);
-    copy_pageable(from, on_host, source + offset, length);
-    copy_pageable(to, destination + offset, on_host, length);
+  for (std::size_t index = 0; index < turns.count(); ++index) {
+    const Region piece = source.part(turns[index]);
+    const Region on_host = piece.packed_at({nullptr, buffer.get()});
+    copy_pageable(from, on_host, piece);
+    copy_pageable(to, destination.part(turns[index]), on_host);
   }
   to.wait();
 }
 
 }  // namespace
 
-Outcome copy_through_host(Stream& to, Place destination, Stream& from, Place source,
-                          std::size_t size) {
+Outcome copy_through_host(Stream& to, const Region& destination, Stream& from,
+                          const Region& source) {
   const auto prepare = [](Device& one) {
     return prepare_counter_waits(one) && prepare_counter_stores(one);
   };
   if (prepare(to.device) && prepare(from.device)) {
-    if (const auto outcome = copy_through_ring(to, destination, from, source, size)) {
+    if (const auto outcome = copy_through_ring(to, destination, from, source)) {
       release_some();  // The rings of earlier copies.
       return *outcome;
     }
   }
-  copy_in_turns(to, destination, from, source, size);
+  copy_in_turns(to, destination, from, source);
   return {};
 }
 

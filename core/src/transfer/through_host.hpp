@@ -8,7 +8,7 @@ namespace plugpu::core {
 // Copies between two devices that cannot reach each other, in the order of both streams, and gives
 // the outcome of the source's part. It is only queued if both backends have counters, and otherwise
 // waits.
-Outcome copy_through_host(Stream& to, Place destination, Stream& from, Place source,
-                          std::size_t size);
+Outcome copy_through_host(Stream& to, const Region& destination, Stream& from,
+                          const Region& source);
 
 }  // namespace plugpu::core

@@ -14,6 +14,7 @@ namespace {
 // A task takes some tens of microseconds. With only a few of them, waking threads gains nothing.
 constexpr std::uint64_t draw_task_length = std::uint64_t{1} << 16;
 constexpr std::uint64_t fill_task_size = std::uint64_t{1} << 20;
+constexpr std::uint64_t copy_task_size = std::uint64_t{1} << 19;
 constexpr std::uint64_t fewest_parallel_tasks = 4;
 
 // Calls `task(start, length)` for each piece of `total`.
@@ -37,7 +38,12 @@ void for_each_piece(const plugpu_host& host, std::uint64_t total, std::uint64_t 
       &run);
 }
 
-void draw_piece(const Path& path, plugpu_draw piece, std::uint32_t* values) {
+void draw_piece(const Path& path, plugpu_draw piece, std::byte* values) {
+  const std::size_t value_size = sdk::value_size(piece);
+  if (value_size == sizeof(double)) {
+    sdk::draw_on_host(piece, values);
+    return;
+  }
   while (piece.count != 0) {
     const std::uint64_t skipped = piece.offset % sdk::random::words_per_block;
     plugpu_draw groups = piece;
@@ -48,30 +54,54 @@ void draw_piece(const Path& path, plugpu_draw piece, std::uint32_t* values) {
       path.draw_groups(groups, values);
     } else {
       // A whole group on vectors costs less than a few values one by one.
-      std::array<std::uint32_t, draw_group_length> group;
+      std::array<std::byte, draw_group_length * sizeof(std::uint32_t)> group;
       groups.offset -= skipped;
-      groups.count = group.size();
+      groups.count = draw_group_length;
       path.draw_groups(groups, group.data());
-      drawn = std::min(piece.count, group.size() - skipped);
-      std::copy_n(&group[skipped], drawn, values);
+      drawn = std::min(piece.count, draw_group_length - skipped);
+      std::copy_n(&group[skipped * value_size], drawn * value_size, values);
     }
     piece.offset += drawn;
     piece.count -= drawn;
-    values += drawn;
+    values += drawn * value_size;
   }
+}
+
+// Adds up `sum_chunk(first, length)` over the SDK's chunks.
+template <class SumChunk>
+double sum_in_chunks(const plugpu_host& host, std::uint64_t count, const SumChunk& sum_chunk) {
+  // The sums of the chunks are added in order, a batch at a time so that they fit on the stack.
+  constexpr std::uint64_t chunks_per_batch = 1024;
+  constexpr std::uint64_t chunk_length = sdk::reduce::chunk_length;
+
+  const sdk::DefaultFloatEnvironment environment;
+  std::array<double, chunks_per_batch> sums;
+  // Volatile, or the last addition could be moved past the end of `environment`.
+  volatile double sum = 0;
+  for (std::uint64_t done = 0; done < count; done += chunks_per_batch * chunk_length) {
+    const std::uint64_t batch_length = std::min(count - done, chunks_per_batch * chunk_length);
+    for_each_piece(host, batch_length, chunk_length,
+                   [&](std::uint64_t start, std::uint64_t length) {
+                     sums[start / chunk_length] = sum_chunk(done + start, length);
+                   });
+    for (std::uint64_t chunk = 0; chunk * chunk_length < batch_length; ++chunk) {
+      sum = sum + sums[chunk];
+    }
+  }
+  return sum;
 }
 
 }  // namespace
 
 void draw(const plugpu_host& host, const plugpu_draw& request, void* memory) noexcept {
   const Path& path = fastest_path();
-  for_each_piece(host, request.count, draw_task_length,
-                 [&](std::uint64_t start, std::uint64_t length) {
-                   plugpu_draw piece = request;
-                   piece.offset += start;
-                   piece.count = length;
-                   draw_piece(path, piece, static_cast<std::uint32_t*>(memory) + start);
-                 });
+  for_each_piece(
+      host, request.count, draw_task_length, [&](std::uint64_t start, std::uint64_t length) {
+        plugpu_draw piece = request;
+        piece.offset += start;
+        piece.count = length;
+        draw_piece(path, piece, static_cast<std::byte*>(memory) + start * sdk::value_size(request));
+      });
 }
 
 void fill(const plugpu_host& host, void* memory, std::uint64_t count, const void* pattern,
@@ -101,28 +131,32 @@ void fill(const plugpu_host& host, void* memory, std::uint64_t count, const void
 
 double sum_squares(const plugpu_host& host, const float* a, const float* b_or_null,
                    std::uint64_t count) noexcept {
-  // The sums of the chunks are added in order, a batch at a time so that they fit on the stack.
-  constexpr std::uint64_t chunks_per_batch = 1024;
-  constexpr std::uint64_t chunk_length = sdk::reduce::chunk_length;
-
-  const sdk::DefaultFloatEnvironment environment;
   const Path& path = fastest_path();
-  std::array<double, chunks_per_batch> sums;
-  // Volatile, or the last addition could be moved past the end of `environment`.
-  volatile double sum = 0;
-  for (std::uint64_t done = 0; done < count; done += chunks_per_batch * chunk_length) {
-    const std::uint64_t batch_length = std::min(count - done, chunks_per_batch * chunk_length);
-    for_each_piece(
-        host, batch_length, chunk_length, [&](std::uint64_t start, std::uint64_t length) {
-          const std::uint64_t first = done + start;
-          sums[start / chunk_length] =
-              path.sum_chunk(a + first, b_or_null != nullptr ? b_or_null + first : nullptr, length);
-        });
-    for (std::uint64_t chunk = 0; chunk * chunk_length < batch_length; ++chunk) {
-      sum = sum + sums[chunk];
+  return sum_in_chunks(host, count, [&](std::uint64_t first, std::uint64_t length) {
+    return path.sum_chunk(a + first, b_or_null != nullptr ? b_or_null + first : nullptr, length);
+  });
+}
+
+double sum_squares(const plugpu_host& host, plugpu_type type, const void* a, const void* b_or_null,
+                   std::uint64_t count, double scale) noexcept {
+  return sum_in_chunks(host, count, [&](std::uint64_t first, std::uint64_t length) {
+    const auto chunk_of = [&](const void* values) {
+      return static_cast<const std::byte*>(values) + first * sdk::real_size(type);
+    };
+    return sdk::sum_squares_of(type, chunk_of(a),
+                               b_or_null != nullptr ? chunk_of(b_or_null) : nullptr, length, scale);
+  });
+}
+
+void copy_rows(const plugpu_host& host, const plugpu_strided_copy_arguments& copy) noexcept {
+  const std::uint64_t rows_per_task = std::max<std::uint64_t>(copy_task_size / copy.row_size, 1);
+  for_each_piece(host, copy.rows, rows_per_task, [&](std::uint64_t first, std::uint64_t rows) {
+    for (std::uint64_t row = first; row < first + rows; ++row) {
+      std::memcpy(static_cast<std::byte*>(copy.destination) + row * copy.destination_stride,
+                  static_cast<const std::byte*>(copy.source) + row * copy.source_stride,
+                  copy.row_size);
     }
-  }
-  return sum;
+  });
 }
 
 const char* instruction_set() noexcept {

@@ -75,7 +75,7 @@ struct GemmPath {
 struct Path {
   const char* name;
 
-  // The offset is a multiple of 4, and the count a multiple of `draw_group_length`.
+  // The offset is a multiple of 4, and the count a multiple of `draw_group_length`. No doubles.
   void (*draw_groups)(const plugpu_draw& request, void* memory) noexcept;
 
   // At most sdk::reduce::chunk_length values.

@@ -47,11 +47,27 @@ struct VectorLanes : Isa {
   }
 };
 
+// Each lane of `words` holds the bits of one Value.
+template <class Value, class Word>
+PLUGPU_SDK_INLINE unsigned char* store_values(unsigned char* memory, const Word words) {
+  if constexpr (sizeof(Value) == sizeof(std::uint32_t)) {
+    std::memcpy(memory, &words, sizeof(Word));
+    return memory + sizeof(Word);
+  } else {
+    // NOLINTNEXTLINE(modernize-use-using): g++ drops a dependent size from an alias.
+    typedef Value Narrow __attribute__((vector_size(sizeof(Word) / 2)));
+    const Narrow values = __builtin_convertvector(words, Narrow);
+    std::memcpy(memory, &values, sizeof values);
+    return memory + sizeof values;
+  }
+}
+
 template <class Isa, class Distribution>
 PLUGPU_SDK_INLINE void draw_vectors(const plugpu_draw request, const Distribution distribution,
                                     unsigned char* memory) {
   using Lanes = VectorLanes<Isa>;
   using Word = typename Isa::Word;
+  using Value = typename sdk::random::detail::Stored<Distribution>::Value;
   constexpr std::uint64_t blocks_per_step = sizeof(Word) / sizeof(std::uint64_t);
   constexpr std::uint64_t values_per_step = blocks_per_step * sdk::random::words_per_block;
   constexpr std::uint64_t steps_per_group = draw_group_length / values_per_step;
@@ -72,9 +88,8 @@ PLUGPU_SDK_INLINE void draw_vectors(const plugpu_draw request, const Distributio
       const auto values = distribution.template values<Lanes>(Isa::pack(words.x, words.z),
                                                               Isa::pack(words.y, words.w));
       const sdk::random::Pair<Word> ordered = Isa::interleave(values.first, values.second);
-      std::memcpy(memory, &ordered.first, sizeof(Word));
-      std::memcpy(memory + sizeof(Word), &ordered.second, sizeof(Word));
-      memory += 2 * sizeof(Word);
+      memory = store_values<Value>(memory, ordered.first);
+      memory = store_values<Value>(memory, ordered.second);
       numbers += blocks_per_step;
     }
   }
@@ -84,9 +99,11 @@ template <class Isa>
 constexpr Path vector_path(const char* name, const GemmPath& gemm) noexcept {
   return {name,
           [](const plugpu_draw& request, void* memory) noexcept {
-            sdk::random::with_distribution(request, [&](const auto distribution) {
+            const auto write = [&](const auto distribution) {
               draw_vectors<Isa>(request, distribution, static_cast<unsigned char*>(memory));
-            });
+            };
+            sdk::random::with_distribution(request, write);
+            sdk::random::detail::with_narrowed(request, write);
           },
           [](const float* a, const float* b_or_null, std::uint64_t count) noexcept {
             return sdk::reduce::sum_chunk(a, b_or_null, count);

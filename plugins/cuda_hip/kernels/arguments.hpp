@@ -46,6 +46,10 @@ struct DrawArguments {
   float high;
   float mean;
   float deviation;
+  double low_f64;
+  double high_f64;
+  double mean_f64;
+  double deviation_f64;
 };
 
 // The byte at address p becomes byte p % 16 of the pattern, whose low half comes first.
@@ -58,10 +62,11 @@ struct FillArguments {
 
 // Each thread block writes its share of the sum to its own element of `partial_sums`.
 struct SumSquaresArguments {
-  const float* a;
-  const float* b;  // May be null.
+  const void* a;
+  const void* b;  // May be null.
   u64 count;
   double* partial_sums;
+  double scale;  // For doubles, as in plugpu_ext_reduce.
 };
 
 // As plugpu_combine_arguments, with the addresses by which the device reaches the operands.

@@ -1,4 +1,4 @@
-// The built-in kernels, for nvcc, NVRTC and hiprtc alike. They assume no warp width.
+// The basic built-in kernels, for nvcc, NVRTC and hiprtc alike. They assume no warp width.
 //
 // A run-time compiler gets the headers pasted in front of this text, and has no files to include.
 #ifndef PLUGPU_SDK_RANDOM_MATH_HPP
@@ -6,6 +6,8 @@
 #endif
 #ifndef PLUGPU_GPU_KERNELS_ARGUMENTS_HPP
 #include "arguments.hpp"
+#include "sum.cuh"
+#include "vector.cuh"
 #endif
 #ifndef PLUGPU_GPU_KERNELS_COMBINE_CUH
 #include "combine.cuh"
@@ -16,18 +18,6 @@ namespace cuda_hip {
 namespace kernels {
 
 static_assert(sdk::random::words_per_block == words_per_vector, "a thread stores one block");
-
-template <class T>
-struct alignas(vector_size) Vector {
-  T x;
-  T y;
-  T z;
-  T w;
-};
-
-__device__ inline u64 address_of(const void* memory) {
-  return reinterpret_cast<u64>(memory);
-}
 
 template <class Distribution>
 __device__ inline void draw_tile(const DrawArguments& draw, const Distribution& distribution,
@@ -171,87 +161,12 @@ __device__ inline void fill_memory(const FillArguments& fill) {
   }
 }
 
-// Note [Repeatable sums]
-// Which thread adds an element, and when, follows from its index alone. Alignment only decides how
-// four neighbours are loaded, and the zeros that pad the last tile change no sum.
+struct FloatTerms {
+  using Stored = float;
 
-struct LoadAligned {
-  __device__ Vector<float> operator()(const float* values, u64 index) const {
-    return *reinterpret_cast<const Vector<float>*>(values + index);
-  }
+  __device__ double operator()(float a) const { return a; }
+  __device__ double operator()(float a, float b) const { return double{a} - double{b}; }
 };
-
-struct LoadPadded {
-  u64 count;
-
-  __device__ float one(const float* values, u64 index) const {
-    return index < count ? values[index] : 0.0F;
-  }
-  __device__ Vector<float> operator()(const float* values, u64 index) const {
-    return {one(values, index), one(values, index + 1), one(values, index + 2),
-            one(values, index + 3)};
-  }
-};
-
-__device__ inline double add_square(double sum, double value) {
-  return fma(value, value, sum);
-}
-
-template <class Load>
-__device__ inline double add_tile(double sum, const SumSquaresArguments& job, u64 start,
-                                  Load load) {
-  constexpr u32 stride = sum_threads * words_per_vector;
-  const u64 first = start + threadIdx.x * words_per_vector;
-
-  // All loads go first, to keep enough of them in flight.
-  Vector<float> a[sum_vectors_per_thread];
-#pragma unroll
-  for (u32 step = 0; step < sum_vectors_per_thread; ++step) {
-    a[step] = load(job.a, first + step * stride);
-  }
-#pragma unroll
-  for (u32 step = 0; step < sum_vectors_per_thread; ++step) {
-    double x = a[step].x;
-    double y = a[step].y;
-    double z = a[step].z;
-    double w = a[step].w;
-    if (job.b != nullptr) {
-      const Vector<float> b = load(job.b, first + step * stride);
-      x -= b.x;
-      y -= b.y;
-      z -= b.z;
-      w -= b.w;
-    }
-    sum = add_square(add_square(add_square(add_square(sum, x), y), z), w);
-  }
-  return sum;
-}
-
-__device__ inline void sum_squares(const SumSquaresArguments& job) {
-  __shared__ double sums[sum_threads];
-
-  const bool aligned = (address_of(job.a) | address_of(job.b)) % vector_size == 0;
-  double sum = 0;
-  for (u64 start = u64{blockIdx.x} * sum_tile_length; start < job.count;
-       start += u64{gridDim.x} * sum_tile_length) {
-    if (aligned && job.count - start >= sum_tile_length) {
-      sum = add_tile(sum, job, start, LoadAligned{});
-    } else {
-      sum = add_tile(sum, job, start, LoadPadded{job.count});
-    }
-  }
-
-  sums[threadIdx.x] = sum;
-  for (u32 half = sum_threads / 2; half != 0; half /= 2) {
-    __syncthreads();
-    if (threadIdx.x < half) {
-      sums[threadIdx.x] += sums[threadIdx.x + half];
-    }
-  }
-  if (threadIdx.x == 0) {
-    job.partial_sums[blockIdx.x] = sums[0];
-  }
-}
 
 extern "C" __global__ void __launch_bounds__(draw_threads) plugpu_bits(DrawArguments draw) {
   draw_values(draw, sdk::random::Bits{});
@@ -271,7 +186,7 @@ extern "C" __global__ void __launch_bounds__(fill_threads) plugpu_fill(FillArgum
 
 extern "C" __global__ void __launch_bounds__(sum_threads)
     plugpu_sum_squares(SumSquaresArguments job) {
-  sum_squares(job);
+  sum_squares(job, FloatTerms{});
 }
 
 }  // namespace kernels

@@ -12,20 +12,56 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <plugpu/sdk/random.hpp>
 
 #include "arguments.hpp"
 
 namespace plugpu::cuda_hip::kernels {
 
-enum class Kernel : std::uint8_t { bits, uniform, normal, fill, sum_squares, combine };
+enum class Kernel : std::uint8_t {
+  bits,
+  uniform,
+  normal,
+  fill,
+  sum_squares,
+  combine,
+  uniform_f64,
+  normal_f64,
+  uniform_f16,
+  normal_f16,
+  uniform_bf16,
+  normal_bf16,
+  sum_squares_f64,
+  sum_squares_f16,
+  sum_squares_bf16
+};
 
 // In the order of Kernel.
-inline constexpr std::array<const char*, 6> names = {"plugpu_bits",        "plugpu_uniform",
-                                                     "plugpu_normal",      "plugpu_fill",
-                                                     "plugpu_sum_squares", "plugpu_combine"};
+inline constexpr std::array names{"plugpu_bits",
+                                  "plugpu_uniform",
+                                  "plugpu_normal",
+                                  "plugpu_fill",
+                                  "plugpu_sum_squares", "plugpu_combine",
+                                  "plugpu_uniform_f64",
+                                  "plugpu_normal_f64",
+                                  "plugpu_uniform_f16",
+                                  "plugpu_normal_f16",
+                                  "plugpu_uniform_bf16",
+                                  "plugpu_normal_bf16",
+                                  "plugpu_sum_squares_f64",
+                                  "plugpu_sum_squares_f16",
+                                  "plugpu_sum_squares_bf16"};
 
 constexpr const char* name(Kernel kernel) {
   return names[static_cast<std::size_t>(kernel)];
+}
+
+// The modules, each loaded on its first use: kernels.cu and typed_kernels.cu.
+enum class Set : std::uint8_t { basic, typed };
+inline constexpr std::array sets{Set::basic, Set::typed};
+
+constexpr Set set_of(Kernel kernel) {
+  return kernel < Kernel::uniform_f64 ? Set::basic : Set::typed;
 }
 
 template <class Arguments>
@@ -52,26 +88,31 @@ constexpr std::uint32_t grid_for(std::uint64_t length, std::uint64_t tile, std::
 }
 
 constexpr std::uint32_t grid_for(const plugpu_draw& draw) {
-  if (draw.count <= longest_short_draw) {
+  if (draw.count <= longest_short_draw || sdk::value_size(draw) != sizeof(u32)) {
     return grid_for(draw.offset % words_per_vector + draw.count,
-                    std::uint64_t{draw_threads} * words_per_vector, max_grid);
+                    std::uint64_t{draw_threads} * words_per_vector, max_draw_grid);
   }
   return grid_for(draw.offset % draw_tile_length + draw.count, draw_tile_length, max_draw_grid);
 }
 
-// The kind must be known (sdk::is_known_draw) and the count above 0.
+// By PLUGPU_DRAW_*.
+inline constexpr std::array draw_kernels{
+    Kernel::bits,        Kernel::uniform,      Kernel::normal,
+    Kernel::uniform_f64, Kernel::normal_f64,   Kernel::uniform_f16,
+    Kernel::normal_f16,  Kernel::uniform_bf16, Kernel::normal_bf16};
+
+// By PLUGPU_TYPE_*.
+inline constexpr std::array sum_kernels{Kernel::sum_squares, Kernel::sum_squares_f64,
+                                        Kernel::sum_squares_f16, Kernel::sum_squares_bf16};
+
+// The kind must be known (sdk::value_size) and the count above 0.
 inline Launch<DrawArguments> plan_draw(const plugpu_draw& draw, void* memory) {
-  Kernel kernel = Kernel::bits;
-  if (draw.kind == PLUGPU_DRAW_UNIFORM_F32) {
-    kernel = Kernel::uniform;
-  } else if (draw.kind == PLUGPU_DRAW_NORMAL_F32) {
-    kernel = Kernel::normal;
-  }
-  return {kernel,
-          grid_for(draw),
-          draw_threads,
-          {memory, draw.seed, draw.subsequence, draw.offset, draw.count, draw.low, draw.high,
-           draw.mean, draw.deviation}};
+  return {
+      draw_kernels.at(static_cast<std::size_t>(draw.kind)),
+      grid_for(draw),
+      draw_threads,
+      {memory, draw.seed, draw.subsequence, draw.offset, draw.count, draw.low, draw.high, draw.mean,
+       draw.deviation, draw.low_f64, draw.high_f64, draw.mean_f64, draw.deviation_f64}};
 }
 
 // `pattern_size` is 1, 2, 4, 8 or 16, and `memory` is aligned to it.
@@ -88,18 +129,16 @@ inline Launch<FillArguments> plan_fill(void* memory, std::uint64_t count, const 
           arguments};
 }
 
-// `scratch` is the device's address of `sum_scratch_size` bytes. Once the launch has finished, give
-// the host's address of them to `finish_sum`.
-inline Launch<SumSquaresArguments> plan_sum_squares(const float* a, const float* b_or_null,
-                                                    std::uint64_t count, void* scratch,
+// The type must be known (sdk::real_size). `job.partial_sums` is the device's address of
+// `sum_scratch_size` bytes. Once the launch has finished, give the host's address to `finish_sum`.
+inline Launch<SumSquaresArguments> plan_sum_squares(plugpu_type type,
+                                                    const SumSquaresArguments& job,
                                                     std::uint32_t multiprocessor_count) {
   constexpr std::uint64_t blocks_per_multiprocessor = 4;
   const std::uint64_t resident = std::clamp<std::uint64_t>(
       multiprocessor_count * blocks_per_multiprocessor, 1, max_partial_sums);
-  return {Kernel::sum_squares,
-          grid_for(count, sum_tile_length, resident),
-          sum_threads,
-          {a, b_or_null, count, static_cast<double*>(scratch)}};
+  return {sum_kernels.at(static_cast<std::size_t>(type)),
+          grid_for(job.count, sum_tile_length, resident), sum_threads, job};
 }
 
 // The host adds the few partial sums in less time than a second launch would take.

@@ -1,16 +1,18 @@
-gpu_kernel_headers = files(
-  '../../../core/include/plugpu/sdk/float16_math.hpp',
-  '../../../core/include/plugpu/sdk/random_math.hpp',
-  '../../../core/include/plugpu/sdk/combine_math.hpp',
+gpu_sdk_folder = '../../../core/include/plugpu/sdk'
+gpu_shared_headers = files(
+  gpu_sdk_folder / 'float16_math.hpp',
+  gpu_sdk_folder / 'random_math.hpp',
   'arguments.hpp',
-  'combine.cuh',
+  'vector.cuh',
+  'sum.cuh',
 )
 
-# nvcc compiles this file, given core/include.
-gpu_kernel_source = files('kernels.cu')
-
-# hiprtc and NVRTC compile these, joined in this order, with no headers and no options of ours.
-gpu_kernel_texts = gpu_kernel_headers + gpu_kernel_source
+# One module for each kernels::Set. nvcc compiles the last file, given core/include. hiprtc and NVRTC
+# compile them all, joined in this order, with no headers and no options of ours.
+gpu_kernel_sets = {
+  'basic': gpu_shared_headers + files(gpu_sdk_folder / 'combine_math.hpp', 'combine.cuh', 'kernels.cu'),
+  'typed': gpu_shared_headers + files('typed_kernels.cu'),
+}
 
 # For host code: #include "kernels/launches.hpp".
 gpu_launches_dep = declare_dependency(

@@ -42,7 +42,8 @@ TEST_CASE("no launch has more threads than HIP allows, or more sums than the scr
   CHECK(fill.arguments.size == vast * sizeof(pattern));
 
   for (const std::uint32_t multiprocessors : {0U, 132U, UINT32_MAX}) {
-    const auto sum = kernels::plan_sum_squares(nullptr, nullptr, vast, nullptr, multiprocessors);
+    const auto sum = kernels::plan_sum_squares(
+        PLUGPU_TYPE_FLOAT32, {nullptr, nullptr, vast, nullptr, 1}, multiprocessors);
     CHECK(sum.grid >= 1);
     CHECK(sum.grid * sizeof(double) <= kernels::sum_scratch_size);
   }

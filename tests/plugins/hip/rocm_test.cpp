@@ -32,12 +32,16 @@ Backend hip_without_gpu() {
 }
 
 void check_compiles_built_in_kernels(const std::string& target) {
-  const std::string code = real_hiprtc().compile_built_in(hip::Hip::built_in(), target);
-  CHECK(verdict_on(code) == PLUGPU_OK);
-  CHECK(contains(code, "amdgcn-amd-amdhsa--" + target.substr(0, target.find(':'))));
-  for (const std::string name : cuda_hip::kernels::names) {
-    INFO(name);
-    CHECK(contains(code, name + ".kd"));
+  namespace kernels = cuda_hip::kernels;
+  for (const kernels::Set set : kernels::sets) {
+    const std::string code = real_hiprtc().compile_built_in(hip::Hip::built_in(set), target);
+    CHECK(verdict_on(code) == PLUGPU_OK);
+    CHECK(contains(code, "amdgcn-amd-amdhsa--" + target.substr(0, target.find(':'))));
+    for (std::size_t index = 0; index < kernels::names.size(); ++index) {
+      const std::string name = kernels::names.at(index);
+      INFO(name);
+      CHECK(contains(code, name + ".kd") == (set_of(static_cast<kernels::Kernel>(index)) == set));
+    }
   }
 }
 

@@ -18,6 +18,20 @@
 namespace standin::cuda {
 namespace {
 
+void copy_described_rows(const CUDA_MEMCPY2D* rows, void* stream) {
+  const auto end = [](CUmemorytype type, const void* host, CUdeviceptr device, std::size_t pitch) {
+    require(type != CU_MEMORYTYPE_ARRAY, Code::not_supported);
+    return type == CU_MEMORYTYPE_HOST
+               ? Pitched{Place::host, host, pitch}
+               : Pitched{type == CU_MEMORYTYPE_DEVICE ? Place::device : Place::any, device, pitch};
+  };
+  require((rows->srcXInBytes | rows->srcY | rows->dstXInBytes | rows->dstY) == 0,
+          Code::not_supported);
+  copy_rows(end(rows->dstMemoryType, rows->dstHost, rows->dstDevice, rows->dstPitch),
+            end(rows->srcMemoryType, rows->srcHost, rows->srcDevice, rows->srcPitch),
+            rows->WidthInBytes, rows->Height, stream);
+}
+
 struct DriverPolicy : PlainPolicy {
   static void before() { require(machine().started, Code::not_initialized); }
 };
@@ -103,6 +117,7 @@ const Procedure procedures[] = {
     SINCE(cuMemcpyDtoHAsync, 3020, copy_async<Place::host, Place::device>),
     SINCE(cuMemcpyDtoDAsync, 3020, copy_async<Place::device, Place::device>),
     SINCE(cuMemcpyPeerAsync, 4000, copy_between_contexts),
+    SINCE(cuMemcpy2DAsync, 3020, copy_described_rows),
     SINCE(cuMemsetD8Async, 3020, set_bytes),
 
     SINCE(cuMemAddressReserve, 10020, range_reserve),

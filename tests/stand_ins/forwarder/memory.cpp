@@ -75,6 +75,20 @@ hipError_t hipMemcpyAsync(void* destination, const void* source, size_t size,
   return forward_on(device_of(stream), &Calls::copy_any, destination, source, size, stream);
 }
 
+hipError_t hipMemcpy2DAsync(void* destination, size_t destination_pitch, const void* source,
+                            size_t source_pitch, size_t width, size_t height,
+                            hipMemcpyKind /*kind*/, hipStream_t stream) {
+  CUDA_MEMCPY2D rows{};
+  rows.srcMemoryType = rows.dstMemoryType = CU_MEMORYTYPE_UNIFIED;
+  rows.srcDevice = convert<CUdeviceptr>(source);
+  rows.srcPitch = source_pitch;
+  rows.dstDevice = convert<CUdeviceptr>(destination);
+  rows.dstPitch = destination_pitch;
+  rows.WidthInBytes = width;
+  rows.Height = height;
+  return forward_on(device_of(stream), &Calls::copy_rows, &rows, stream);
+}
+
 hipError_t hipMemcpyPeerAsync(void* destination, int /*destination_device*/, const void* source,
                               int /*source_device*/, size_t size, hipStream_t stream) {
   return hipMemcpyAsync(destination, source, size, hipMemcpyDefault, stream);

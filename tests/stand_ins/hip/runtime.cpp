@@ -142,16 +142,26 @@ void passive_memory_info(Out<std::size_t> free, Out<std::size_t> total) {
   total.set_if_wanted(machine().memory_per_device);
 }
 
+// Where one end of a copy is. `crossing` is the kind that has the device there and the host
+// opposite.
+Place place_in(hipMemcpyKind kind, hipMemcpyKind crossing) {
+  if (kind == hipMemcpyDefault) {
+    return Place::any;
+  }
+  return kind == crossing || kind == hipMemcpyDeviceToDevice ? Place::device : Place::host;
+}
+
 void copy_of_kind(Address destination, Address source, std::size_t size, hipMemcpyKind kind,
                   void* stream) {
-  const auto place = [kind](hipMemcpyKind crossing) {
-    if (kind == hipMemcpyDefault) {
-      return Place::any;
-    }
-    return kind == crossing || kind == hipMemcpyDeviceToDevice ? Place::device : Place::host;
-  };
-  copy_between(place(hipMemcpyHostToDevice), destination, place(hipMemcpyDeviceToHost), source,
-               size, stream);
+  copy_between(place_in(kind, hipMemcpyHostToDevice), destination,
+               place_in(kind, hipMemcpyDeviceToHost), source, size, stream);
+}
+
+void copy_rows_of_kind(Address destination, std::size_t destination_pitch, Address source,
+                       std::size_t source_pitch, std::size_t width, std::size_t height,
+                       hipMemcpyKind kind, void* stream) {
+  copy_rows({place_in(kind, hipMemcpyHostToDevice), destination, destination_pitch},
+            {place_in(kind, hipMemcpyDeviceToHost), source, source_pitch}, width, height, stream);
 }
 
 // ROCm may queue a marker here and wait for it, and so for whatever shares the hardware queue.
@@ -246,6 +256,7 @@ OFFER(hipHostRegister, host_register);
 OFFER(hipHostUnregister, host_unregister);
 TYPED(hipHostGetDevicePointer, MappedAddress, host_device_pointer);
 OFFER(hipMemcpyAsync, copy_of_kind);
+OFFER(hipMemcpy2DAsync, copy_rows_of_kind);
 OFFER(hipMemcpyPeerAsync, copy_peer);
 OFFER(hipMemsetD8Async, set_bytes);
 

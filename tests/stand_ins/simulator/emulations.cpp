@@ -14,12 +14,18 @@ namespace {
 
 namespace kernels = plugpu::cuda_hip::kernels;
 
+char* reach_values(const Context& context, Address values, std::size_t count, std::size_t size) {
+  require(values.value % size == 0, Code::invalid_value, "misaligned address");
+  return reach(context, values, count * size);
+}
+
 template <int Kind>
 void emulate_draw(const Context& context, const kernels::DrawArguments& job, unsigned /*grid_x*/) {
-  const plugpu_draw draw{sizeof draw, Kind,     job.seed, job.subsequence, job.offset, job.count,
-                         job.low,     job.high, job.mean, job.deviation,   0,          0,
-                         0,           0};
-  plugpu::sdk::draw_on_host(draw, reach(context, static_cast<float*>(job.memory), job.count));
+  const plugpu_draw draw{sizeof draw, Kind,         job.seed,     job.subsequence,  job.offset,
+                         job.count,   job.low,      job.high,     job.mean,         job.deviation,
+                         job.low_f64, job.high_f64, job.mean_f64, job.deviation_f64};
+  plugpu::sdk::draw_on_host(
+      draw, reach_values(context, job.memory, job.count, plugpu::sdk::value_size(draw)));
 }
 
 void emulate_fill(const Context& context, const kernels::FillArguments& job, unsigned /*grid_x*/) {
@@ -35,12 +41,15 @@ void emulate_fill(const Context& context, const kernels::FillArguments& job, uns
 }
 
 // The last block gets the whole sum, so a host that adds too few shares is caught.
+template <plugpu_type Type>
 void emulate_sum(const Context& context, const kernels::SumSquaresArguments& job, unsigned grid_x) {
   double* shares = reach(context, job.partial_sums, grid_x);
   std::fill_n(shares, grid_x, 0.0);
-  shares[grid_x - 1] = plugpu::sdk::sum_squares(
-      reach(context, job.a, job.count),
-      job.b != nullptr ? reach(context, job.b, job.count) : nullptr, job.count);
+  constexpr std::size_t size = plugpu::sdk::real_size(Type);
+  shares[grid_x - 1] = plugpu::sdk::sum_squares_of(
+      Type, reach_values(context, job.a, job.count, size),
+      job.b != nullptr ? reach_values(context, job.b, job.count, size) : nullptr, job.count,
+      job.scale);
 }
 
 void emulate_combine(const Context& context, const kernels::CombineArguments& job,
@@ -93,13 +102,24 @@ constexpr Emulation emulation(std::string_view name,
 
 using kernels::DrawArguments;
 using kernels::Kernel;
+using kernels::SumSquaresArguments;
 
 constexpr std::array emulations{
     emulation<DrawArguments, emulate_draw<PLUGPU_DRAW_BITS>>(name(Kernel::bits)),
     emulation<DrawArguments, emulate_draw<PLUGPU_DRAW_UNIFORM_F32>>(name(Kernel::uniform)),
     emulation<DrawArguments, emulate_draw<PLUGPU_DRAW_NORMAL_F32>>(name(Kernel::normal)),
+    emulation<DrawArguments, emulate_draw<PLUGPU_DRAW_UNIFORM_F64>>(name(Kernel::uniform_f64)),
+    emulation<DrawArguments, emulate_draw<PLUGPU_DRAW_NORMAL_F64>>(name(Kernel::normal_f64)),
+    emulation<DrawArguments, emulate_draw<PLUGPU_DRAW_UNIFORM_F16>>(name(Kernel::uniform_f16)),
+    emulation<DrawArguments, emulate_draw<PLUGPU_DRAW_NORMAL_F16>>(name(Kernel::normal_f16)),
+    emulation<DrawArguments, emulate_draw<PLUGPU_DRAW_UNIFORM_BF16>>(name(Kernel::uniform_bf16)),
+    emulation<DrawArguments, emulate_draw<PLUGPU_DRAW_NORMAL_BF16>>(name(Kernel::normal_bf16)),
     emulation<kernels::FillArguments, emulate_fill>(name(Kernel::fill)),
-    emulation<kernels::SumSquaresArguments, emulate_sum>(name(Kernel::sum_squares)),
+    emulation<SumSquaresArguments, emulate_sum<PLUGPU_TYPE_FLOAT32>>(name(Kernel::sum_squares)),
+    emulation<SumSquaresArguments, emulate_sum<PLUGPU_TYPE_FLOAT64>>(name(Kernel::sum_squares_f64)),
+    emulation<SumSquaresArguments, emulate_sum<PLUGPU_TYPE_FLOAT16>>(name(Kernel::sum_squares_f16)),
+    emulation<SumSquaresArguments, emulate_sum<PLUGPU_TYPE_BFLOAT16>>(
+        name(Kernel::sum_squares_bf16)),
     emulation<kernels::CombineArguments, emulate_combine>(name(Kernel::combine)),
     emulation<AffineArguments, emulate_affine>("plugpu_check_affine", affine_sizes),
 };

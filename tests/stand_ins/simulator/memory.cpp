@@ -28,6 +28,9 @@ constexpr int rubbish_byte = 0xa5;
 // CUDA stages a pageable upload of up to this size without waiting for the stream.
 constexpr std::size_t inline_upload_limit = 64 << 10;
 
+// CU_DEVICE_ATTRIBUTE_MAX_PITCH, and hipDeviceProp_t::memPitch.
+constexpr std::size_t max_pitch = INT32_MAX;
+
 char* map_pages(std::size_t size, int protection) {
   void* pages = mmap(nullptr, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   require(pages != MAP_FAILED, Code::out_of_memory);
@@ -250,6 +253,25 @@ void copy_between(Place to, Address destination, Place from, Address source, std
     await(marker);
   }
   usable(*context);
+}
+
+void copy_rows(Pitched to, Pitched from, std::size_t width, std::size_t height, void* stream) {
+  const std::shared_ptr<Stream> queue = current_stream_at(stream);
+  Context* context = queue->context;
+  require(width > 0 && height > 0, Code::not_supported);
+  const auto span = [=](const Pitched& end) { return (height - 1) * end.pitch + width; };
+  for (const Pitched& end : {to, from}) {
+    require(end.pitch >= width && end.pitch <= max_pitch, Code::invalid_value, "bad pitch");
+    require(!is_pageable(*context, end.place, end.address, span(end)), Code::not_supported);
+    reach(*context, end.address, span(end));
+  }
+  submit(queue, {.run = [=] {
+           char* destination = reach(*context, to.address, span(to));
+           const char* source = reach(*context, from.address, span(from));
+           for (std::size_t row = 0; row < height; ++row) {
+             std::memcpy(destination + row * to.pitch, source + row * from.pitch, width);
+           }
+         }});
 }
 
 void copy_peer(Address destination, int destination_device, Address source, int source_device,

@@ -40,6 +40,16 @@ void copy_async(Address destination, Address source, std::size_t size, void* str
   copy_between(To, destination, From, source, size, stream);
 }
 
+// One end of a copy of rows.
+struct Pitched {
+  Place place;
+  Address address;
+  std::size_t pitch;
+};
+
+// Only device memory and pinned memory are simulated.
+void copy_rows(Pitched to, Pitched from, std::size_t width, std::size_t height, void* stream);
+
 // Also checks that each side is where the caller says.
 void copy_peer(Address destination, int destination_device, Address source, int source_device,
                std::size_t size, void* stream);

@@ -13,7 +13,7 @@ simulated_checks = {
     'args': [fake_plugin],
     'env': {
       'PLUGPU_FAKE_DEVICES': '2',
-      'PLUGPU_FAKE_DISABLE': 'counter,event_elapsed,exchange_device,fill,interop,library,peer_copy,pinning,random,reduce,seed',
+      'PLUGPU_FAKE_DISABLE': 'counter,event_elapsed,exchange_device,fill,interop,library,peer_copy,pinning,random,reduce,seed,strided_copy',
     },
   },
   'fake-portable': {

@@ -42,6 +42,22 @@ CONFORMANCE_CASE(fill, "a pattern of any size fills exactly its range, at any al
   }
 }
 
+template <class T>
+void expect_typed_fill(Device device, const char* type) {
+  constexpr double value = -0.1;
+  std::vector<T> expected = sample<T>(usual_count + 2);
+  Buffer<T> buffer = Buffer<T>::from(device, expected);
+  fill(buffer.view(1, usual_count), value);
+  std::fill_n(&expected[1], usual_count, T(value));
+  expect_same(buffer.to_vector(), expected, fmt::format("after a fill of {}", type));
+}
+
+CONFORMANCE_CASE(fill, "doubles and 16-bit values get the nearest value") {
+  expect_typed_fill<double>(subject.device, "double");
+  expect_typed_fill<Float16>(subject.device, "Float16");
+  expect_typed_fill<BFloat16>(subject.device, "BFloat16");
+}
+
 CONFORMANCE_CASE(fill, "a large one is right to its last element") {
   constexpr std::size_t size = 5 * mebibyte;
   constexpr std::array<std::size_t, 3> pattern_sizes{4, 16, 24};

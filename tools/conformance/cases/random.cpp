@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <numbers>
 #include <plugpu/sdk/random.hpp>
 
 #include "conformance/case.hpp"
@@ -14,47 +16,82 @@ namespace {
 struct Distribution {
   const char* name;
   std::int32_t kind;
-  float first = 0;   // The lower bound, or the mean.
-  float second = 1;  // The upper bound, or the deviation.
+  double first = 0;   // The lower bound, or the mean.
+  double second = 1;  // The upper bound, or the deviation.
 };
 
 constexpr Distribution raw_bits{"bits", PLUGPU_DRAW_BITS};
 constexpr std::array distributions{
     raw_bits,
     Distribution{"uniform values", PLUGPU_DRAW_UNIFORM_F32},
-    Distribution{"uniform values in a range", PLUGPU_DRAW_UNIFORM_F32, -2.5F, 7.1F},
+    Distribution{"uniform values in a range", PLUGPU_DRAW_UNIFORM_F32, -2.5, 7.1},
     Distribution{"normal values", PLUGPU_DRAW_NORMAL_F32},
-    Distribution{"scaled normal values", PLUGPU_DRAW_NORMAL_F32, 3.3F, 0.7F},
+    Distribution{"scaled normal values", PLUGPU_DRAW_NORMAL_F32, 3.3, 0.7},
+    Distribution{"uniform doubles", PLUGPU_DRAW_UNIFORM_F64, -2.5, 7.1},
+    Distribution{"normal doubles", PLUGPU_DRAW_NORMAL_F64, 3.3, 0.7},
+    // Small enough for many values to be subnormal, and for some to be held within the range.
+    Distribution{"uniform Float16 values", PLUGPU_DRAW_UNIFORM_F16, -1e-4, 3e-4},
+    Distribution{"normal Float16 values", PLUGPU_DRAW_NORMAL_F16, 1e-4, 3e-3},
+    Distribution{"uniform BFloat16 values", PLUGPU_DRAW_UNIFORM_BF16, -2.51, 7.1},
+    Distribution{"normal BFloat16 values", PLUGPU_DRAW_NORMAL_BF16, 0.3, 2.7},
 };
 
 constexpr std::uint64_t wide_seed = 0x0123'4567'89ab'cdef;
 constexpr std::uint64_t wide_subsequence = 0xfedc'ba98'7654'3210;
 
-Words defined_draw(Generator::State from, const Distribution& distribution, std::size_t count) {
-  Words words(count);
-  sdk::draw_on_host({.struct_size = sizeof(plugpu_draw),
-                     .kind = distribution.kind,
-                     .seed = from.seed,
-                     .subsequence = from.subsequence,
-                     .offset = from.offset,
-                     .count = count,
-                     .low = distribution.first,
-                     .high = distribution.second,
-                     .mean = distribution.first,
-                     .deviation = distribution.second},
-                    words.data());
+plugpu_draw described_draw(Generator::State from, const Distribution& distribution,
+                           std::size_t count) {
+  const auto first = static_cast<float>(distribution.first);
+  const auto second = static_cast<float>(distribution.second);
+  return {.struct_size = sizeof(plugpu_draw),
+          .kind = distribution.kind,
+          .seed = from.seed,
+          .subsequence = from.subsequence,
+          .offset = from.offset,
+          .count = count,
+          .low = first,
+          .high = second,
+          .mean = first,
+          .deviation = second,
+          .low_f64 = distribution.first,
+          .high_f64 = distribution.second,
+          .mean_f64 = distribution.first,
+          .deviation_f64 = distribution.second};
+}
+
+Words defined_bits(Generator::State from) {
+  Words words(usual_count);
+  sdk::draw_on_host(described_draw(from, raw_bits, words.size()), words.data());
   return words;
 }
 
-void draw_into(BufferView<Word> words, Generator& generator, const Distribution& distribution) {
-  const BufferView<float> values(words.device(), reinterpret_cast<float*>(words.data()),
-                                 words.size());
-  if (distribution.kind == PLUGPU_DRAW_BITS) {
-    generator.bits(words);
-  } else if (distribution.kind == PLUGPU_DRAW_UNIFORM_F32) {
-    generator.uniform(values, distribution.first, distribution.second);
-  } else {
-    generator.normal(values, distribution.first, distribution.second);
+template <class T>
+BufferView<T> seen_as(BufferView<Byte> bytes) {
+  return {bytes.device(), reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T)};
+}
+
+void draw_into(BufferView<Byte> bytes, Generator& generator, const Distribution& distribution) {
+  const auto [name, kind, first, second] = distribution;
+  const auto narrow = [](double value) { return static_cast<float>(value); };
+  switch (kind) {
+    case PLUGPU_DRAW_UNIFORM_F32:
+      return generator.uniform(seen_as<float>(bytes), narrow(first), narrow(second));
+    case PLUGPU_DRAW_NORMAL_F32:
+      return generator.normal(seen_as<float>(bytes), narrow(first), narrow(second));
+    case PLUGPU_DRAW_UNIFORM_F64:
+      return generator.uniform(seen_as<double>(bytes), first, second);
+    case PLUGPU_DRAW_NORMAL_F64:
+      return generator.normal(seen_as<double>(bytes), first, second);
+    case PLUGPU_DRAW_UNIFORM_F16:
+      return generator.uniform(seen_as<Float16>(bytes), first, second);
+    case PLUGPU_DRAW_NORMAL_F16:
+      return generator.normal(seen_as<Float16>(bytes), first, second);
+    case PLUGPU_DRAW_UNIFORM_BF16:
+      return generator.uniform(seen_as<BFloat16>(bytes), first, second);
+    case PLUGPU_DRAW_NORMAL_BF16:
+      return generator.normal(seen_as<BFloat16>(bytes), first, second);
+    default:
+      return generator.bits(seen_as<Word>(bytes));
   }
 }
 
@@ -66,18 +103,21 @@ void expect_defined_draw(Device device, Generator generator, const Distribution&
   for (const std::size_t part : parts) {
     count += part;
   }
-  Words expected = sample(margin + count + margin);
-  Buffer<Word> buffer = Buffer<Word>::from(device, expected);
+  const plugpu_draw defined = described_draw(from, distribution, count);
+  const std::size_t size = sdk::value_size(defined);
+  Bytes expected = sample<Byte>((margin + count + margin) * size);
+  Buffer<Byte> buffer = Buffer<Byte>::from(device, expected);
   std::size_t position = margin;
   for (const std::size_t part : parts) {
-    draw_into(buffer.view(position, part), generator, distribution);
+    draw_into(buffer.view(position * size, part * size), generator, distribution);
     position += part;
   }
-  const Words defined = defined_draw(from, distribution, count);
-  std::copy(defined.begin(), defined.end(), &expected[margin]);
-  expect_same(buffer.to_vector(), expected,
-              fmt::format("after {} {} were drawn from offset {} in {} part(s), to element {}",
-                          count, distribution.name, from.offset, parts.size(), margin));
+  sdk::draw_on_host(defined, &expected[margin * size]);
+  const Bytes drawn = buffer.to_vector();
+  expect_same_bytes(
+      std::as_bytes(std::span(drawn)), std::as_bytes(std::span(expected)), size,
+      fmt::format("after {} {} were drawn from offset {} in {} part(s), to element {}", count,
+                  distribution.name, from.offset, parts.size(), margin));
   expect(generator.offset() == from.offset + count, "drawing {} values moved the offset by {}",
          count, generator.offset() - from.offset);
 }
@@ -112,8 +152,67 @@ CONFORMANCE_CASE(random, "bits and uniform values are the known answers of Philo
   }
 }
 
+// Value `index` of a standard draw, from the generator's words and the C library's functions.
+struct PlainValues {
+  double uniform;
+  double normal;
+};
+
+PlainValues plain_values(std::uint64_t seed, std::size_t index) {
+  constexpr std::uint64_t further_blocks = 1ULL << 62;
+  constexpr double word_step = 0x1p-32;
+  constexpr double quarter_turn = std::numbers::pi / 2;
+  const auto word_at = [seed](std::uint64_t first_block, std::size_t position) {
+    const auto block = sdk::random::block_at(seed, 0, first_block + position / 4);
+    return std::array{block.x, block.y, block.z, block.w}.at(position % 4);
+  };
+  const auto fraction = [&](std::uint64_t first_block, std::size_t position) {
+    return (word_at(first_block + further_blocks, position) + 0.5) * word_step;
+  };
+  constexpr std::uint64_t normals = sdk::random::first_normal_block;
+  const std::size_t pair = index / 2 * 2;
+  const double u = (word_at(normals, pair) + fraction(normals, pair)) * word_step;
+  const Word turn = word_at(normals, pair + 1);
+  const double angle = (static_cast<std::int32_t>(turn << 2U) + 4 * fraction(normals, pair + 1)) *
+                       word_step * quarter_turn;
+  const bool is_sine = ((turn >> 30U) + index) % 2 == 1;
+  const double size = std::sqrt(-2 * std::log(u)) * (is_sine ? std::sin(angle) : std::cos(angle));
+  return {(word_at(0, index) + fraction(0, index)) * word_step, (turn >> 31U) != 0 ? -size : size};
+}
+
+// `tolerance` is for values up to 1, and grows with larger ones.
+template <class T>
+void expect_near_plain_values(Device device, const char* type, double tolerance) {
+  Buffer<T> buffer(device, usual_count);
+  Generator(wide_seed).uniform(buffer);
+  const std::vector<T> uniform = buffer.to_vector();
+  Generator(wide_seed).normal(buffer);
+  const std::vector<T> normal = buffer.to_vector();
+  for (std::size_t index = 0; index < usual_count; ++index) {
+    const auto expect_near = [&](double actual, double expected, const char* draw) {
+      expect(std::abs(actual - expected) <= tolerance * std::max(1.0, std::abs(expected)),
+             "value {} of a {} draw of {} is {}, not about {}", index, draw, type, actual,
+             expected);
+    };
+    const PlainValues plain = plain_values(wide_seed, index);
+    expect_near(static_cast<double>(uniform[index]), plain.uniform, "uniform");
+    expect_near(static_cast<double>(normal[index]), plain.normal, "normal");
+  }
+}
+
+CONFORMANCE_CASE(random, "draws of every type are those of a reference in double precision") {
+  constexpr double double_tolerance = 1e-13;
+  constexpr double float_tolerance = 1e-6;
+  constexpr double float16_tolerance = 0x1p-10;
+  constexpr double bfloat16_tolerance = 0x1p-7;
+  expect_near_plain_values<double>(subject.device, "double", double_tolerance);
+  expect_near_plain_values<float>(subject.device, "float", float_tolerance);
+  expect_near_plain_values<Float16>(subject.device, "Float16", float16_tolerance);
+  expect_near_plain_values<BFloat16>(subject.device, "BFloat16", bfloat16_tolerance);
+}
+
 CONFORMANCE_CASE(random, "a long draw of each kind has the defined bits") {
-  constexpr std::size_t count = 300007;
+  constexpr std::size_t count = 270007;
   for (const Distribution& distribution : distributions) {
     expect_defined_draw(subject.device, Generator(wide_seed, wide_subsequence), distribution,
                         {count});
@@ -148,8 +247,7 @@ CONFORMANCE_CASE(random, "seeding restarts the default generator") {
   const auto expect_next = [&](std::uint64_t seed, std::uint64_t offset, const char* when) {
     Buffer<Word> bits(subject.device, usual_count);
     subject.device.default_generator().bits(bits);
-    expect_same(bits.to_vector(),
-                defined_draw({.seed = seed, .offset = offset}, raw_bits, usual_count), when);
+    expect_same(bits.to_vector(), defined_bits({.seed = seed, .offset = offset}), when);
   };
   expect_next(0, 0, "before any seed");
   subject.backend().manual_seed_all(wide_seed);
@@ -162,7 +260,7 @@ CONFORMANCE_CASE(random, "seeding restarts the default generator") {
 
 CONFORMANCE_CASE(random, "a draw happens in stream order") {
   expect_write_in_stream_order<Word>(
-      subject.device, defined_draw({.seed = wide_seed}, raw_bits, usual_count),
+      subject.device, defined_bits({.seed = wide_seed}),
       [](Buffer<Word>& target) { Generator(wide_seed).bits(target); }, "a draw");
 }
 

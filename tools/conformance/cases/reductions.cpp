@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
@@ -67,6 +68,75 @@ CONFORMANCE_CASE(reductions, "extreme values neither overflow nor underflow") {
   Floats uneven(many, 1);
   uneven.front() = dominant;
   expect_reductions(subject.device, uneven, Floats(many), 0, "values of which one dominates");
+}
+
+// The values are fractions times `scale`, a power of two, so that the reference can do without it.
+// As above, they lie between NaNs.
+template <class T>
+void expect_typed_reductions(Device device, const char* type, std::size_t count, std::size_t margin,
+                             double scale = 1) {
+  constexpr double tolerance = 1e-11;
+  const Floats fractions = sample_floats(2 * count);
+  std::vector<T> padded(margin + count + 1, T(std::numeric_limits<double>::quiet_NaN()));
+  std::vector<T> others(count);
+  double squares = 0;
+  double squared_differences = 0;
+  for (std::size_t index = 0; index < count; ++index) {
+    padded[margin + index] = T(double{fractions[index]} * scale);
+    // A third of a float has more digits than a float.
+    others[index] = T(double{fractions[count + index]} / 3 * scale);
+    const double value = static_cast<double>(padded[margin + index]) / scale;
+    squares += value * value;
+    squared_differences += std::pow(value - static_cast<double>(others[index]) / scale, 2);
+  }
+  const Buffer<T> buffer = Buffer<T>::from(device, padded);
+  const auto expect_near = [&](double actual, double root, const char* what) {
+    // A result among the subnormal numbers is as coarse as they are.
+    const double slack = tolerance * root + std::numeric_limits<double>::denorm_min() / scale;
+    expect(std::abs(actual / scale - root) <= slack,
+           "the {} of {} values of {} around {}, at element {}, is {}, not {}", what, count, type,
+           scale, margin, actual, root * scale);
+  };
+  expect_near(rms_difference(buffer.view(margin, count), others),
+              std::sqrt(squared_differences / static_cast<double>(std::max<std::size_t>(count, 1))),
+              "rms difference");
+  expect_near(norm(buffer.view(margin, count)), std::sqrt(squares), "norm");
+  expect(std::isnan(norm(buffer)), "the norm of values of {} that end in NaN is a number", type);
+}
+
+CONFORMANCE_CASE(reductions, "those of doubles and 16-bit values match a reference at any length") {
+  constexpr std::array<std::size_t, 5> counts{0, 1, 33, 4096, 70001};
+  for (const std::size_t count : counts) {
+    for (const std::size_t margin : {0, 1}) {
+      expect_typed_reductions<double>(subject.device, "double", count, margin);
+      expect_typed_reductions<Float16>(subject.device, "Float16", count, margin);
+      expect_typed_reductions<BFloat16>(subject.device, "BFloat16", count, margin);
+    }
+  }
+}
+
+CONFORMANCE_CASE(reductions, "extreme doubles and 16-bit values neither overflow nor underflow") {
+  const Device device = subject.device;
+  for (const double scale : {0x1p1015, 0x1p512, 0x1p-530, 0x1p-1060}) {
+    expect_typed_reductions<double>(device, "double", usual_count, 0, scale);
+  }
+  for (const double scale : {0x1p15, 0x1p-20}) {
+    expect_typed_reductions<Float16>(device, "Float16", usual_count, 0, scale);
+  }
+  for (const double scale : {0x1p127, 0x1p-130}) {
+    expect_typed_reductions<BFloat16>(device, "BFloat16", usual_count, 0, scale);
+  }
+
+  // One difference is too large for a double, and then none is as large as its operands.
+  constexpr double vast = 0x1p1023;
+  constexpr double tiny = 0x1p-1000;
+  const Buffer<double> values = Buffer<double>::from(device, std::array{vast, tiny, 0.0, 0.0});
+  expect_close(rms_difference(values, std::array{-vast, 0.0, 0.0, 0.0}), vast,
+               "the rms of a difference beyond all doubles");
+  expect_close(rms_difference(values, std::array{vast, 0.0, 0.0, 0.0}), tiny / 2,
+               "the rms of a tiny difference beside two equal, vast doubles");
+  const std::array infinite{std::numeric_limits<double>::infinity(), 0.0, 0.0, 0.0};
+  expect(std::isinf(rms_difference(values, infinite)), "an infinite difference was lost");
 }
 
 CONFORMANCE_CASE(reductions, "NaN and infinity are carried through from any position") {

@@ -27,8 +27,9 @@ typedef struct plugpu_ext_strided_copy {
 
   /* Queues the copy, and neither reads nor writes the gaps. One side at least is on `device`. No
    * row overlaps another, but those of one side may lie in the gaps of the other. Host memory stays
-   * valid until the stream has passed the copy, and is pinned if the plugin can pin.
-   * It may answer PLUGPU_UNSUPPORTED to any copy, if it has queued no part of it. */
+   * valid until the stream has passed the copy. It is pinned, unless the plugin cannot pin or has
+   * PLUGPU_PLUGIN_HOST_MEMORY. It may answer PLUGPU_UNSUPPORTED to any copy, even with some rows
+   * queued: the core then copies them all. */
   plugpu_status (*copy)(plugpu_instance*, int32_t device, plugpu_native_stream stream,
                         const plugpu_strided_copy_arguments* arguments, plugpu_error* error);
 } plugpu_ext_strided_copy;
