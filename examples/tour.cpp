@@ -103,6 +103,13 @@ void pinning(plugpu::Device device) {
   std::cout << "weights: " << x.to_vector().back() << '\n';
 }
 
+void strided_copies(plugpu::Device device) {
+  auto table = plugpu::Buffer<int>::from(device, {1, 2, 3, 4, 5, 6, 7, 8});
+  std::vector<int> left(4);
+  plugpu::copy(plugpu::MatrixView(left, 2, 2), plugpu::MatrixView(table, 2, 2, 4));  // 1 2 5 6
+  std::cout << "the left half ends in " << left.back() << '\n';
+}
+
 void matrices(plugpu::Device device) {
   if (!plugpu::library_is_available(device.backend(), plugpu::Library::blas)) {
     return;
@@ -143,6 +150,7 @@ int main() try {
   two_devices(device, plugpu::Device::parse("cpu"));
   host_functions(device);
   pinning(device);
+  strided_copies(device);
   matrices(device);
   errors(device);
   return EXIT_SUCCESS;

@@ -74,7 +74,8 @@ class Arrays {
   template <class Arguments>
   static void launch(std::int32_t device, plugpu_native_stream stream,
                      kernels::Launch<Arguments> plan) {
-    void* kernel = built_in(device, set_of(plan.kernel)).kernels[static_cast<std::size_t>(plan.kernel)];
+    void* kernel =
+        built_in(device, set_of(plan.kernel)).kernels[static_cast<std::size_t>(plan.kernel)];
     void* parameter = &plan.arguments;
     check<V>(V::calls.launch(Native{kernel}, plan.grid, 1, 1, plan.block, 1, 1, 0, Native{stream},
                              &parameter, nullptr));

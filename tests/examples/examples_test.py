@@ -32,6 +32,7 @@ class ExampleCase(tap.Case):
             f"drew {FIRST_OF_SEED_42:.6}", "inside the guard: true", "after the guard: false",
             "norm: 7", "difference: 0", "the consumer sees: 20", "after the copy: 5", "arrived: 7",
             "weights: 1",
+            "the left half ends in 6",
         ]:
             self.assertIn(line + "\n", output)
         self.assertIn(re.findall(r"product: (.*)", output), ([], ["77"]))

@@ -9,3 +9,15 @@ suites += {
   'env': {'TEST_QEMU': has_qemu ? qemu.full_path() : ''},
 }
 suites += {'name': 'plugins', 'sources': files('sdk_test.cpp')}
+
+# Python is not built with the sanitizer.
+if get_option('b_sanitize') == 'none'
+  test(
+    'random-definition',
+    python,
+    args: files('definition_test.py'),
+    env: python_env,
+    depends: [libplugpu],
+    protocol: 'tap',
+  )
+endif

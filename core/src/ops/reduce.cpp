@@ -51,14 +51,14 @@ class SquareSum {
     const plugpu_ext_reduce& entries = stream_.device.backend->ext.reduce;
     const void* a = first.data;
     double sum = 0;
-    if (type_ == PLUGPU_TYPE_FLOAT32) {
-      call_on(stream_.device, "reduce_sum_squares_f32", entries.sum_squares_f32, stream_.native,
-              static_cast<const float*>(a), static_cast<const float*>(b), count, &sum);
-    } else if (!call_if_supported(stream_.device, "reduce_sum_squares", entries.sum_squares,
-                                  stream_.native, type_, a, b, count, scale, &sum)) {
-      return std::nullopt;
-    }
-    return sum;
+    const bool is_done =
+        type_ == PLUGPU_TYPE_FLOAT32
+            ? call_if_supported(stream_.device, "reduce_sum_squares_f32", entries.sum_squares_f32,
+                                stream_.native, static_cast<const float*>(a),
+                                static_cast<const float*>(b), count, &sum)
+            : call_if_supported(stream_.device, "reduce_sum_squares", entries.sum_squares,
+                                stream_.native, type_, a, b, count, scale, &sum);
+    return is_done ? std::optional(sum) : std::nullopt;
   }
 
   [[nodiscard]] std::optional<double> after_upload(double scale) const {

@@ -38,6 +38,24 @@ TEST_CASE("work on an imported tensor lands in the producer's memory") {
   check_import<DLManagedTensorVersioned>();
 }
 
+template <class T, class Other>
+void check_crosses_as(std::uint8_t code, std::uint8_t bits) {
+  Buffer<T> values(Device::parse("cpu:0"), 3);
+  fill(values, 1.5);
+  DLManagedTensorVersioned* managed = to_dlpack(values);
+  const DLDataType type = managed->dl_tensor.dtype;
+  CHECK((type.code == code && type.bits == bits && type.lanes == 1));
+  const ImportedTensor tensor(managed);
+  CHECK(static_cast<double>(tensor.view<const T>().to_vector().back()) == 1.5);
+  CHECK(contains(refusal_of([&] { (void)tensor.view<Other>(); }), "another type"));
+}
+
+TEST_CASE("doubles and 16-bit values cross with their types, and are not taken for each other") {
+  check_crosses_as<Float16, BFloat16>(kDLFloat, 16);
+  check_crosses_as<BFloat16, Float16>(kDLBfloat, 16);
+  check_crosses_as<double, std::int64_t>(kDLFloat, 64);
+}
+
 TEST_CASE("a bad tensor is refused with the reason, and stays the caller's") {
   const auto refuses = [](const char* reason, const std::function<void(Producer<>&)>& damage) {
     const std::string refusal = import_refusal(damage);

@@ -11,7 +11,7 @@
 #include <plugpu/plugpu.hpp>
 #include <plugpu/sdk/reduce.hpp>
 
-#include "kernels/arguments.hpp"
+#include "kernels/launches.hpp"
 #include "sdk/draws.hpp"
 #include "support/test.hpp"
 
@@ -59,6 +59,35 @@ TEST_CASE("every device draws the reference bits at any offset, alignment and le
         }
       }
     }
+  }
+}
+
+template <class T>
+void check_draws_as_the_cpu(Device device, std::size_t count) {
+  std::vector<std::vector<T>> results;
+  for (const Device one : {device, Device::parse("cpu:0")}) {
+    Buffer<T> values(one, count);
+    Generator generator(1);
+    generator.skip(1);
+    generator.uniform(values.view(0, 1));
+    generator.normal(values.view(1, count - 1));
+    results.push_back(values.to_vector());
+  }
+  CHECK(std::memcmp(results.front().data(), results.back().data(), count * sizeof(T)) == 0);
+}
+
+TEST_CASE("a GPU draws more doubles and 16-bit values than its grid has threads for") {
+  namespace kernels = cuda_hip::kernels;
+  constexpr std::size_t count = kernels::max_draw_grid * kernels::draw_threads * 4 + 1001;
+  std::vector<Device> gpus = devices();
+  std::erase_if(gpus, [](Device one) { return one.backend() == backend("cpu"); });
+  if (gpus.empty()) {
+    skip("this machine has no GPU");
+  }
+  for (const Device device : gpus) {
+    CAPTURE(device.to_string());
+    check_draws_as_the_cpu<double>(device, count);
+    check_draws_as_the_cpu<BFloat16>(device, count);
   }
 }
 

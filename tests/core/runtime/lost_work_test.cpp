@@ -110,6 +110,21 @@ TEST_CASE("a loss travels to a peer of the same backend, by a wait and by a copy
   CHECK(works(doomed.peer));
 }
 
+TEST_CASE("a strided copy passes a loss on, and hides none that lies in its gaps") {
+  DoomedDevice doomed;
+  Buffer<std::uint32_t> spoiled(cpu_device(), 3);
+  const Stream stream(cpu_device());
+  const StreamGuard on_stream(stream);
+  copy(MatrixView(spoiled, 3, 1), MatrixView(doomed.values, 3, 1, 2));
+  doomed.lose();
+  CHECK(is_lost([&] { stream.synchronize(); }));
+  const Words fresh{1, 2, 3};
+  copy(MatrixView(spoiled, 2, 1, 2), MatrixView(fresh, 2, 1));
+  CHECK(cannot_be_read(spoiled));
+  copy(spoiled, fresh);
+  CHECK(spoiled.to_vector() == fresh);
+}
+
 TEST_CASE("a wait for the device reports a loss once, and leaves it for other streams too") {
   DoomedDevice doomed;
   const Stream other(cpu_device());

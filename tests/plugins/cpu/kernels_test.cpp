@@ -33,7 +33,10 @@ double kernel_sum(const std::vector<float>& a, const float* b = nullptr) {
   if (!cpu::is_supported(path)) {
     skip(std::string("this processor has no ") + path.name);
   }
-  for (const std::int32_t kind : draw_kinds) {
+  std::vector<std::int32_t> kinds{PLUGPU_DRAW_UNIFORM_F16, PLUGPU_DRAW_NORMAL_F16,
+                                  PLUGPU_DRAW_UNIFORM_BF16, PLUGPU_DRAW_NORMAL_BF16};
+  kinds.insert(kinds.end(), draw_kinds.begin(), draw_kinds.end());
+  for (const std::int32_t kind : kinds) {
     for (const std::uint64_t offset : seam_offsets) {
       CAPTURE(kind, offset);
       const plugpu_draw draw = awkward_draw(kind, offset, 4096);

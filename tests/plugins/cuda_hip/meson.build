@@ -10,6 +10,7 @@ suites += {
     'memory_test.cpp',
     'pinning_test.cpp',
     'sharing_test.cpp',
+    'strided_copy_test.cpp',
     'virtual_memory_test.cpp',
   ),
 }
