@@ -24,13 +24,32 @@ foreach source : [
 endforeach
 
 examples += {
-  'darknet_train': executable(
-    'darknet_train',
+  'darknet_layer': executable(
+    'darknet_layer',
     'runtimes/darknet/device.c',
-    'runtimes/darknet/dropout.c',
-    'runtimes/darknet/train.c',
-    dependencies: [plugpu_dep, meson.get_compiler('c').find_library('m')],
+    'runtimes/darknet/layer.c',
+    dependencies: plugpu_dep,
   ),
 }
 
-subdir('mpi')
+if have_cuda
+  nccl_dep = cxx.find_library(
+    'nccl',
+    dirs: [cuda_root / 'lib64', cuda_root / 'lib'],
+    has_headers: 'nccl.h',
+    header_dependencies: cuda_headers_dep,
+    required: false,
+  )
+  if nccl_dep.found()
+    examples += {
+      'with_nccl': executable(
+        'with_nccl',
+        'with_nccl.cpp',
+        dependencies: [plugpu_dep, cuda_headers_dep, nccl_dep],
+        override_options: example_options,
+      ),
+    }
+  endif
+endif
+
+subdir('trainer')

@@ -44,12 +44,10 @@ class ExampleCase(tap.Case):
         self.assertIn(f"{device} options: false float32 0\n", output)
         return output
 
-    def losses(self, device: str, **env: str) -> list[float]:
-        result = self.attempt(self.example("darknet_train"), device, **env)
-        self.assertEqual(result.returncode, 0, result.stderr)
-        losses = [float(loss) for loss in re.findall(r"loss (\S+)", result.stdout)]
-        self.assertLess(losses[-1], losses[0] / 20)
-        return losses
+    def check_darknet(self, device: str, **env: str) -> None:
+        output = self.output("darknet_layer", device, **env)
+        self.assertIn(f"first input {FIRST_OF_SEED_42:.6}, ", output)
+        self.assertLess(float(output.split()[-1]), 1e-5)
 
     def java_probe(self, *backends: str, **env: str) -> str:
         self.require_programs("java", "javac")
@@ -115,8 +113,8 @@ class OnTheCpu(ExampleCase):
         self.assertIn(f"cpu:0 first weight: {FIRST_OF_SEED_42:.6}\n", output)
         self.assertEqual(len(set(re.findall(r"first weight: (.*)", output))), 2)
 
-    def test_the_darknet_loss_falls_and_repeats_on_the_cpu(self) -> None:
-        self.assertEqual(self.losses("cpu"), self.losses("cpu"))
+    def test_the_darknet_layer_matches_the_host(self) -> None:
+        self.check_darknet("cpu")
 
     def test_the_java_probe_works_without_a_gpu(self) -> None:
         output = self.java_probe("cpu", "cuda", **ON_CPU)
@@ -207,12 +205,16 @@ class OnRealGpus(ExampleCase):
         output = self.check_marian_on_gpu(self.gpus()[0])
         self.assertIn(f"first weight: {FIRST_OF_SEED_42:.6}\n", output)
 
-    def test_the_darknet_loss_falls_on_a_real_gpu(self) -> None:
-        self.losses(self.gpus()[0])
+    def test_the_darknet_layer_matches_the_host_on_a_real_gpu(self) -> None:
+        self.check_darknet(self.gpus()[0])
 
-    def test_the_darknet_losses_are_alike_on_a_real_gpu_and_the_cpu(self) -> None:
-        for on_gpu, on_cpu in zip(self.losses(self.gpus()[0]), self.losses("cpu"), strict=True):
-            self.assertAlmostEqual(on_gpu, on_cpu, delta=on_cpu / 20)
+    def test_nccl_reduces_our_buffers_on_a_real_gpu(self) -> None:
+        names = [name for name in self.gpus() if name.startswith("cuda:")]
+        if not names:
+            self.skipTest("there is no NVIDIA GPU")
+        output = self.succeed(self.built("WITH_NCCL"), NCCL_SOCKET_IFNAME="lo").stdout
+        for name in names:
+            self.assertIn(f"{name}: {1.5 * len(names):g}\n", output)
 
     def test_the_java_probe_describes_a_real_gpu(self) -> None:
         gpu = self.gpus()[0]

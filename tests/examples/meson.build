@@ -22,6 +22,7 @@ test(
     'FAKE_PLUGIN_FOLDER': fake_plugin_folder,
     'JAVA_PROBE': meson.project_source_root() / 'examples/runtimes/DeviceProbe.java',
     'JNA_JAR': can_run_java ? jna_jar : '',
+    'WITH_NCCL': 'with_nccl' in examples ? examples['with_nccl'].full_path() : '',
     'WRONG_PLUGIN': wrong_plugin.full_path(),
   },
   depends: [example_targets, fake_plugin, plugpu_command, staged, stand_in_targets, wrong_plugin],
@@ -42,3 +43,19 @@ test(
   protocol: 'tap',
   timeout: 900,
 )
+
+if is_variable('trainer')
+  test(
+    'trainer',
+    python,
+    args: files('trainer_test.py'),
+    env: python_env + stand_in_env + {
+      'COMMAND': plugpu_command.full_path(),
+      'TRAINER': trainer.full_path(),
+      'TRAINER_WITH_MPI': mpi_dep.found() ? trainer.full_path() : '',
+    },
+    depends: [plugpu_command, staged, stand_in_targets, trainer],
+    protocol: 'tap',
+    timeout: 900,
+  )
+endif

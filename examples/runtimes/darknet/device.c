@@ -35,10 +35,6 @@ void free_array(float* array) {
   check(plugpu_memory_free(array));
 }
 
-void copy_array(float* to, const float* from, size_t count) {
-  check(plugpu_copy(device, to, device, from, count * sizeof(float)));
-}
-
 void seed_random(uint64_t seed) {
   check(plugpu_generator_manual_seed(&generator, seed));
 }

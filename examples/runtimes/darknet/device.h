@@ -14,7 +14,6 @@ plugpu_device chosen_device(void);
 /* A copy of `host`, or zeros if it is null. */
 float* make_array(const float* host, size_t count);
 void free_array(float* array);
-void copy_array(float* to, const float* from, size_t count);
 
 void seed_random(uint64_t seed);
 void random_uniform(float* array, size_t count, float low, float high);

@@ -43,14 +43,3 @@ foreach name, interpreter : python_suites
     timeout: 900,
   )
 endforeach
-
-has_mpi_example = is_variable('monte_carlo')
-test(
-  'mpi',
-  python,
-  args: files('mpi_test.py'),
-  env: python_env + stand_in_env + {'MONTE_CARLO': has_mpi_example ? monte_carlo.full_path() : ''},
-  depends: [staged, stand_in_targets, has_mpi_example ? monte_carlo : []],
-  protocol: 'tap',
-  timeout: 900,
-)
