@@ -169,7 +169,7 @@ class Group {
         const Device device = slot.buffer.device();
         const std::size_t size = slot.buffer.size();
         slot.buffer.reset();
-        Buffer<unsigned char>::zeroed(device, size);
+        Buffer<unsigned char>::zeroed(device, size).reset();
       }
     }
   }

@@ -1,4 +1,4 @@
-// Collectives over the CPU, the fake, and simulated CUDA and HIP.
+// Collectives over the CPU, the fake, simulated CUDA and HIP, and OpenCL.
 
 #include <array>
 #include <cstdlib>
@@ -45,9 +45,18 @@ void for_each_machine(unsigned usual_count, Body body) {
   }
 }
 
+std::vector<Device> collective_devices() {
+  std::vector<Device> all = MixedMachine::devices();
+  // Twice, so that they are in most mixes.
+  for (const Device device : devices()) {
+    all.insert(all.end(), device.backend().name() == "opencl" ? 2 : 0, device);
+  }
+  return all;
+}
+
 // Every fourth seed has members of several pieces.
 model::CollectiveRun collective_run(unsigned seed) {
-  model::CollectiveRun run{.devices = MixedMachine::devices(), .seed = seed};
+  model::CollectiveRun run{.devices = collective_devices(), .seed = seed};
   if (seed % 4 != seed / 4 % 4) {
     run.large_size = short_collective;
   }
@@ -68,55 +77,83 @@ std::vector<Buffer<std::uint32_t>> counting_on(const std::vector<Device>& device
   return members;
 }
 
+std::string without_faults(MixedMachine& /*machine*/, unsigned seed) {
+  return model::run_collectives(collective_run(seed));
+}
+
+std::string on_four_threads(MixedMachine& /*machine*/, unsigned seed) {
+  std::array<std::future<std::string>, 4> threads;
+  model::CollectiveRun run{
+      .devices = collective_devices(), .seed = 1000 + 4 * seed, .large_size = short_collective};
+  for (auto& thread : threads) {
+    thread = std::async(std::launch::async, model::run_collectives, run);
+    ++run.seed;
+  }
+  std::string report;
+  for (auto& thread : threads) {
+    report += thread.get();
+  }
+  return report;
+}
+
+std::string with_a_loss(MixedMachine& machine, unsigned seed) {
+  std::mt19937 random(seed);
+  model::CollectiveRun run = collective_run(seed);
+  run.inject_fault = [&] {
+    const Device victim = any_but_a_cpu(random);
+    machine.lose_after(victim, std::chrono::microseconds(random() % 20'000));
+  };
+  return model::run_collectives(run);
+}
+
+std::string with_a_failed_call(MixedMachine& machine, unsigned seed) {
+  std::mt19937 random(seed);
+  model::CollectiveRun run = collective_run(seed);
+  run.inject_fault = [&] {
+    const Device victim = any_but_a_cpu(random);
+    machine.fail_call(victim, 1 + random() % 200);
+  };
+  const std::string report = model::run_collectives(run);
+  machine.stop_failing();
+  for (const Device device : run.devices) {
+    error_of([&] { device.synchronize(); });  // Reports what is still to be reported.
+  }
+  run.inject_fault = nullptr;
+  run.large_size = short_collective;
+  return report + model::run_collectives(run);
+}
+
 }  // namespace
 
 TEST_CASE("random collectives on mixed devices match a sequential reference to the bit") {
-  for_each_machine(16, [](MixedMachine& /*machine*/, unsigned seed) {
-    return model::run_collectives(collective_run(seed));
-  });
+  for_each_machine(16, without_faults);
 }
 
 TEST_CASE("random collectives from several threads at once match the reference") {
-  for_each_machine(4, [](MixedMachine& /*machine*/, unsigned seed) {
-    std::vector<std::future<std::string>> threads;
-    for (unsigned thread = 0; thread < 4; ++thread) {
-      const model::CollectiveRun run{.devices = MixedMachine::devices(),
-                                     .seed = 1000 + 4 * seed + thread,
-                                     .large_size = short_collective};
-      threads.push_back(std::async(std::launch::async, model::run_collectives, run));
-    }
-    std::string report;
-    for (auto& thread : threads) {
-      report += thread.get();
-    }
-    return report;
-  });
+  for_each_machine(4, on_four_threads);
 }
 
 TEST_CASE("random collectives give right values or an error when a device is lost") {
-  for_each_machine(16, [](MixedMachine& machine, unsigned seed) {
-    std::mt19937 random(seed);
-    model::CollectiveRun run = collective_run(seed);
-    run.inject_fault = [&] {
-      machine.lose_after(any_but_a_cpu(random), std::chrono::microseconds(random() % 20'000));
-    };
-    return model::run_collectives(run);
-  });
+  for_each_machine(16, with_a_loss);
 }
 
 TEST_CASE("random collectives give right values or an error when a call fails, and work again") {
-  for_each_machine(16, [](MixedMachine& machine, unsigned seed) {
-    std::mt19937 random(seed);
-    model::CollectiveRun run = collective_run(seed);
-    run.inject_fault = [&] { machine.fail_call(any_but_a_cpu(random), 1 + random() % 200); };
-    const std::string report = model::run_collectives(run);
-    machine.stop_failing();
-    for (const Device device : run.devices) {
-      error_of([&] { device.synchronize(); });  // Reports what is still to be reported.
-    }
-    run.inject_fault = nullptr;
-    run.large_size = short_collective;
-    return report + model::run_collectives(run);
+  for_each_machine(16, with_a_failed_call);
+}
+
+TEST_CASE("random collectives keep all those rules with OpenCL devices among them") {
+  const char* folder = std::getenv("MACHINE_ICD_VENDORS");
+  set_env("OCL_ICD_VENDORS", folder != nullptr && *folder != 0 ? folder : "/etc/OpenCL/vendors");
+  set_env("POCL_DEVICES", "pthread pthread");
+  set_env("POCL_CACHE_DIR", scratch_folder());
+  allow_backend("opencl");
+  if (in_child([] { return backend("opencl").is_available() ? "yes" : ""; }) != "yes") {
+    skip("there is no OpenCL device");
+  }
+  for_each_machine(8, [](MixedMachine& machine, unsigned seed) {
+    constexpr std::array ways{without_faults, with_a_loss, with_a_failed_call, without_faults,
+                              on_four_threads};
+    return ways.at(seed % ways.size())(machine, seed);
   });
 }
 
