@@ -103,7 +103,11 @@ class Build {
 
   // Most `extern "C"` kernels are global and not overloaded. Only the others cost a third pass.
   [[nodiscard]] std::string compile_with_table(Survey survey) const {
-    const std::vector<std::string> more{"-w", "-fno-access-control", "-fno-lto", "-fstack-usage"};
+    std::vector<std::string> more{"-w", "-fno-access-control", "-fno-lto", "-fstack-usage"};
+    if (survey.is_by_gcc) {
+      // For an `extern __shared__` in a template, g++ 12 would call an initializer that is null.
+      more.emplace_back("-fno-extern-tls-init");
+    }
     SystemCompiler::Result result = compile(source_ + table_source(survey), more);
     if (result.output) {
       return std::move(*result.output);

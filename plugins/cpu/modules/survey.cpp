@@ -85,7 +85,7 @@ std::string instantiations(std::span<const char* const> listed) {
     text += "auto* " + listed_pointer(index) + (name.starts_with('&') ? " = " : " = &");
     text.append(name).append(";\n");
   }
-  return text;
+  return text + "#ifndef __clang__\nchar __plugpu_by_gcc;\n#endif\n";
 }
 
 Survey read_survey(std::string_view object, std::span<const char* const> listed) {
@@ -109,6 +109,7 @@ Survey read_survey(std::string_view object, std::span<const char* const> listed)
           {std::string(symbol.name), symbol.size, symbol.is_local, is_read_only(section)});
     }
   }
+  survey.is_by_gcc = section_of.contains("__plugpu_by_gcc");
   for (const auto& [section, symbol] : kernel_in) {
     survey.kernels.push_back({std::string(symbol),
                               shared_bytes_reached(file, section, shared_bytes),

@@ -32,6 +32,7 @@ struct Survey {
   std::vector<Variable> variables;
   std::vector<std::string> dynamic_arrays;  // The symbols that are `extern __shared__`.
   std::vector<std::string> listed;          // The symbol of each kernel that the caller listed.
+  bool is_by_gcc = false;
 };
 
 // These follow the other options.
