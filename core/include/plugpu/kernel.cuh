@@ -10,6 +10,9 @@
 #include <plugpu/kernel/cpu_loop.cuh>
 #elif defined(__CUDACC__)
 #define PLUGPU_WARP_SIZE 32
+#ifdef __CUDACC_RTC__
+#define __extension__  // The other compilers have it, as nvcc does.
+#endif
 #elif defined(__HIPCC_RTC__)
 #include <plugpu/kernel/hip_execution.cuh>
 #else

@@ -87,6 +87,7 @@ std::string readable_name(const std::string& symbol) {
   std::string name = demangled != nullptr ? demangled.get() : symbol;
   erase_all(name, "(anonymous namespace)::");
   name.erase(0, start_of_name(name));
+  erase_all(name, "plugpu_hip_");  // See kernel/hip_names.cuh.
   // NVIDIA's compilers put what is static into a namespace of this kind.
   if (const auto end = name.find("::"); name.starts_with("_INTERNAL_") && end != name.npos) {
     name.erase(0, end + 2);
