@@ -33,7 +33,18 @@ fmt_dep = declare_dependency(
 threads_dep = dependency('threads')
 dl_dep = dependency('dl')
 
-plugin_dir = get_option('libdir') / 'plugpu'
+# A wheel has the usual tree, inside the Python package.
+is_wheel = get_option('wheel')
+if is_wheel
+  package_python = import('python').find_installation(get_option('python'), pure: false)
+endif
+install_dirs = {}
+foreach name : ['bindir', 'includedir', 'libdir']
+  install_dirs += {
+    name: is_wheel ? package_python.get_install_dir() / 'plugpu' / get_option(name) : get_option(name),
+  }
+endforeach
+plugin_dir = install_dirs['libdir'] / 'plugpu'
 
 # Sanitizer runtimes leave symbols for the executable to provide.
 no_undefined = get_option('b_sanitize') == 'none' ? ['-Wl,-z,defs'] : []
@@ -58,6 +69,9 @@ endforeach
 
 subdir('tools')
 subdir('packaging')
+if is_wheel or get_option('python') != ''
+  subdir('python')
+endif
 
 foreach part : ['examples', 'tests', 'benchmarks']
   wanted = get_option(part)

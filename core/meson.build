@@ -196,10 +196,12 @@ libplugpu = shared_library(
   # nodelete: our threads and exit handlers must outlive a host module that is closed.
   link_args: ['-Wl,--version-script=' + core_exports, '-Wl,-z,nodelete', no_undefined],
   link_depends: core_exports,
-  version: meson.project_version(),
+  # A wheel cannot hold links, so there the file itself has the soname.
+  version: is_wheel ? '1' : meson.project_version(),
   soversion: 1,
   install: true,
+  install_dir: install_dirs['libdir'],
 )
 
 plugpu_dep = declare_dependency(link_with: libplugpu, dependencies: headers_dep)
-install_subdir('include/plugpu', install_dir: get_option('includedir'))
+install_subdir('include/plugpu', install_dir: install_dirs['includedir'])

@@ -35,6 +35,6 @@ foreach name, folder : {
     input: name + '.in',
     output: name,
     configuration: package_values,
-    install_dir: libdir / folder,
+    install_dir: install_dirs['libdir'] / folder,
   )
 endforeach

@@ -28,6 +28,7 @@ subdir('plugins')
 subdir('kernels')
 subdir('tools')
 subdir('examples')
+subdir('python')
 subdir('packaging')
 subdir('scripts')
 

@@ -23,7 +23,18 @@ configure() {
   elif ((${#installed_now[@]} > 0)); then
     meson setup --reconfigure "$build" "$root" "$@"
   elif (($# > 0)); then
+    ninja -C "$build" build.ninja >/dev/null # So that it knows an option that is new.
     meson configure "$build" "$@"
+  fi
+}
+
+# Prints the option that builds the Python package too, if its tools can be had.
+python_option() {
+  if make_python_environment "$root/build-python" >&2; then
+    echo "-Dpython=$root/build-python/bin/python"
+  else
+    echo "Going on without the Python package, as its tools could not be installed." >&2
+    echo -Dpython=
   fi
 }
 

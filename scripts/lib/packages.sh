@@ -13,8 +13,10 @@ packaging_packages=(dpkg-dev git)
 # Without one of these, the cases that need it are skipped.
 optional_test_packages=(
   "${packaging_packages[@]}" cmake default-jdk-headless libclblast1 libdlpack-dev
-  libjna-java libopenmpi-dev openmpi-bin python3-numpy qemu-user
+  libjna-java libopenmpi-dev openmpi-bin python3-dev python3-venv qemu-user
 )
+# From PyPI, for the Python package and its tests.
+python_packages=('nanobind>=3,<4' numpy pytest pytest-tap)
 ci_packages=(
   clang-16 clang-format-16 clang-tidy-16 flake8 libclang-rt-16-dev llvm-16 mypy
   shellcheck
@@ -89,4 +91,18 @@ install_packages() {
 
 install_optional_packages() {
   install_packages "$@" || echo "Going on without them. What needs them is left out." >&2
+}
+
+# make_python_environment FOLDER gives it the python_packages, unless it has them.
+make_python_environment() {
+  local folder=$1
+  mkdir -p "$folder"
+  (
+    flock 9
+    [[ $(cat "$folder/packages" 2>/dev/null) == "${python_packages[*]}" ]] || {
+      python3 -m venv "$folder" &&
+        "$folder/bin/pip" install --quiet --disable-pip-version-check "${python_packages[@]}" &&
+        echo "${python_packages[*]}" >"$folder/packages"
+    }
+  ) 9<"$folder"
 }

@@ -36,7 +36,10 @@ plugpu_command = executable(
   link_depends: staged,
   override_options: tools_options,
   install: true,
+  install_dir: install_dirs['bindir'],
   install_rpath: command_rpath,
 )
 meson.override_find_program('plugpu', plugpu_command)
-install_man('plugpu.1')
+if not is_wheel
+  install_man('plugpu.1')
+endif

@@ -1,0 +1,14 @@
+# Python itself is not built with a sanitizer.
+if not is_variable('python_extension') or get_option('b_sanitize') != 'none'
+  subdir_done()
+endif
+
+test(
+  'python',
+  package_python,
+  args: ['-m', 'pytest', '--tap', '-p', 'no:cacheprovider', meson.current_source_dir()],
+  env: {'PYTHONPATH': meson.project_build_root() / 'python', 'PYTHONDONTWRITEBYTECODE': '1'},
+  depends: [python_extension, staged],
+  protocol: 'tap',
+  timeout: 900,
+)

@@ -1,0 +1,180 @@
+"""Arrays, copies, random numbers and collectives, with NumPy."""
+
+import array
+import gc
+import pickle
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy
+import pytest
+
+import plugpu
+from values import array_of, values_of
+
+# The first words of seed 42.
+PHILOX_WORDS = [0x9CEAF053, 0x77F5493B, 0x12BF50AD, 0x5742B3D7]
+UNIFORM = [(word >> 8) / 2**24 for word in PHILOX_WORDS]
+
+
+def test_every_kind_of_array_gets_the_known_numbers(device):
+    theirs, plain = numpy.empty(4, "float32"), array.array("f", [0] * 4)
+    ours, words = plugpu.Array.empty(device, 4), plugpu.Array.empty(device, 4, numpy.uint32)
+    for target in (theirs, plain, ours):
+        plugpu.Generator(42).uniform(target)
+    plugpu.Generator(42).bits(words)
+    assert theirs.tolist() == plain.tolist() == values_of(ours) == UNIFORM
+    assert values_of(words) == PHILOX_WORDS
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_a_draw_is_the_same_however_it_is_split_or_saved(device, dtype):
+    whole, parts = numpy.empty(101, dtype), plugpu.Array.empty(device, 101, dtype)
+    plugpu.Generator(7).normal(whole, 1, 2)
+    generator = plugpu.Generator(7)
+    generator.normal(parts.view(0, 33), 1, 2)
+    pickle.loads(pickle.dumps(generator)).normal(parts.view(33, 68), mean=1, deviation=2)
+    assert values_of(parts) == whole.tolist()
+
+
+def test_threads_that_share_a_generator_never_get_the_same_numbers():
+    generator = plugpu.Generator(1)
+    parts = [numpy.empty(10_000, "uint32") for _ in range(16)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(generator.bits, parts))
+    assert generator.offset == 160_000
+    assert len({part.tobytes() for part in parts}) == 16
+
+
+@pytest.mark.parametrize("dtype, value", [
+    ("int8", -128), ("uint64", 2**64 - 1), ("float16", 0.5), ("bool", True), ("complex64", 1 - 2j),
+])
+def test_fill_makes_a_value_of_each_type(device, dtype, value):
+    ours = plugpu.Array.empty(device, 3, dtype)
+    ours.fill(value)
+    assert values_of(ours) == [value] * 3
+
+
+def test_numpy_sees_the_work_that_was_queued_on_a_plugpu_array(cpu):
+    for share in (numpy.from_dlpack, numpy.asarray):
+        with plugpu.Stream(cpu):
+            ours = plugpu.Array.zeros(cpu, (1000, 500))
+            for value in range(20):
+                ours.fill(value)
+            theirs = share(ours)
+            assert theirs[-1, -1] == 19
+        assert (theirs.ctypes.data, theirs.shape) == (ours.address, (1000, 500))
+        assert (theirs.dtype, theirs.strides) == (numpy.float32, (2000, 4))
+
+
+def test_pinned_memory_is_a_buffer_and_its_copies_are_queued(device):
+    pinned = plugpu.Array.pinned(device, 3)
+    plugpu.copy(pinned, array_of(device, [1, 2, 3]))
+    assert memoryview(pinned).tolist() == numpy.from_dlpack(pinned).tolist() == [1, 2, 3]
+
+
+def test_device_memory_is_no_buffer(gpu):
+    with pytest.raises(BufferError, match="cuda:0"):
+        numpy.asarray(plugpu.Array.zeros(gpu, 1))
+
+
+def test_plugpu_memory_lives_as_long_as_anyone_uses_it(cpu):
+    def live():
+        cpu.synchronize()
+        return cpu.memory_stats()["live_allocations"], cpu.trim()
+
+    gc.collect()
+    before = live()
+    for keep in (numpy.from_dlpack, memoryview, lambda it: it.view(1, 1), plugpu.Array.from_dlpack,
+                 lambda it: it.__dlpack__(), lambda it: it.__dlpack__(max_version=(1, 0))):
+        kept = keep(plugpu.Array.zeros(cpu, 1 << 24))
+        assert live() != before
+        del kept
+        assert live() == before
+
+
+def test_numpy_memory_lives_as_long_as_plugpu_uses_it(cpu):
+    theirs = numpy.full(16, 2, "float32")
+    watched = weakref.ref(theirs)
+    borrowed = plugpu.Array.from_dlpack(theirs)
+    del theirs
+    assert watched() is not None and borrowed.norm() == 8
+    borrowed.fill(1)
+    del borrowed
+    cpu.synchronize()
+    assert watched() is None
+
+
+def test_an_array_comes_back_to_the_cpu_device_that_made_it():
+    ours = plugpu.Array.zeros(plugpu.Device("cpu:1"), (4,))
+    ours.fill(3)
+    assert plugpu.Array.from_dlpack(ours).norm() == 6
+
+
+def test_any_type_and_shape_can_be_imported():
+    for dtype in ("int8", "uint64", "float16", "complex128"):
+        for shape in ((), (0,), (3, 0, 2), (1, 5, 1)):
+            ours = plugpu.Array.from_dlpack(numpy.ones(shape, dtype))
+            assert (ours.shape, ours.dtype) == (shape, dtype)
+
+
+def test_an_array_with_gaps_is_refused_and_given_back():
+    for use in (plugpu.Array.from_dlpack, plugpu.Generator(1).uniform):
+        strided = numpy.ones((4, 4), "float32").T
+        watched = weakref.ref(strided)
+        with pytest.raises(plugpu.Error, match="not contiguous"):
+            use(strided)
+        del strided
+        assert watched() is None
+
+
+@pytest.mark.parametrize("kind, call", [
+    (BufferError, lambda it: it.__dlpack__(stream=5)),
+    (BufferError, lambda it: it.__dlpack__(copy=True)),
+    (BufferError, lambda it: it.__dlpack__(dl_device=(2, 0))),
+    (BufferError, lambda it: plugpu.copy(it, numpy.ones(2, ">f4"))),
+    (BufferError, lambda it: memoryview(plugpu.Array.empty(it.device, 1, "bfloat16"))),
+    (OverflowError, lambda it: plugpu.Array.zeros(it.device, (-1,))),
+    (OverflowError, lambda it: plugpu.Array.zeros(it.device, (2**40, 2**40))),
+    (OverflowError, lambda it: plugpu.Array.zeros(it.device, 1, "int8").fill(128)),
+    (OverflowError, lambda it: plugpu.Generator(-1)),
+    (IndexError, lambda it: it.view(1, 2)),
+    (TypeError, lambda it: plugpu.Array.zeros(it.device, 1, "float")),
+    (TypeError, lambda it: plugpu.Array.zeros(it.device, 1, "int32").fill(0.5)),
+    (TypeError, lambda it: plugpu.copy(it, numpy.ones(2, "int32"))),
+    (TypeError, lambda it: plugpu.copy(it, [1.0, 2.0])),
+    (TypeError, lambda it: plugpu.copy(it, None)),
+    (TypeError, lambda it: plugpu.copy(numpy.empty(1, object), bytes(8))),
+    (TypeError, lambda it: plugpu.Generator(1).uniform(numpy.ones(2, "int32"))),
+    (ValueError, lambda it: plugpu.copy(it, numpy.ones(3, "float32"))),
+    (ValueError, lambda it: plugpu.copy(bytes(8), it)),
+    (ValueError, lambda it: plugpu.all_reduce([it], "mean")),
+    (ValueError, lambda it: plugpu.all_gather([it], [])),
+    (plugpu.Error, lambda it: plugpu.all_reduce([])),
+])
+def test_bad_input_is_an_exception_and_changes_nothing(cpu, kind, call):
+    ours = array_of(cpu, [1, 2])
+    with pytest.raises(kind):
+        call(ours)
+    assert values_of(ours) == [1, 2]
+
+
+def test_collectives_take_a_mix_of_devices_and_libraries(device):
+    other = plugpu.Device("cpu:1")
+    members = [array_of(device, [1, 5]), array_of(other, [2, 0]), numpy.array([4, 1], "float32")]
+    gathered = [plugpu.Array.empty(device, 6) for _ in members]
+    plugpu.all_gather(gathered, members)
+    assert values_of(gathered[2]) == [1, 5, 2, 0, 4, 1]
+    plugpu.all_reduce(members)
+    assert members[2].tolist() == values_of(members[0]) == [7, 6]
+    plugpu.reduce_scatter(members, gathered, "maximum")
+    assert values_of(members[1]) == [2, 0]
+    plugpu.broadcast(members, root=1)
+    assert members[2].tolist() == [2, 0]
+
+
+def test_the_numpy_example_runs(run_python):
+    examples = Path(__file__).parents[2] / "examples/python"
+    assert "NumPy sums plugpu's array: 6.0" in run_python(examples / "with_numpy.py")
+    assert "cpu:0 [3. 3. 3. 3.]" in run_python(examples / "first_kernel.py")

@@ -1,0 +1,100 @@
+"""Modules, launches and graphs."""
+
+import ctypes
+import struct
+from pathlib import Path
+
+import numpy
+import pytest
+
+import plugpu
+from values import array_of, values_of
+
+AXPY = "float* y, float a, const float* __restrict__ x, size_t n"
+TWO = plugpu.LaunchShape(block=2)
+
+
+def test_a_signature_converts_numbers(device, module):
+    y, x = array_of(device, [1, 1]), array_of(device, [3, 4])
+    module.kernel("axpy", AXPY).launch(device.launch_shape(2), y, 2, x, 2)
+    assert values_of(y) == [7, 9]
+
+    out = plugpu.Array.zeros(device, 1, "float64")
+    mixed = module.kernel("mixed", "void(double*, half, std::int8_t, bool, Pair, const int*)")
+    mixed.launch(plugpu.LaunchShape(), out, 0.5, -3, True, struct.pack("if", 10, 0.25), None)
+    assert values_of(out) == [1008.75]
+
+
+def test_without_a_signature_a_number_needs_a_type(device, module):
+    y, x = array_of(device, [1, 1]), array_of(device, [3, 4])
+    module.kernel("axpy").launch(TWO, y, numpy.float32(2), x, ctypes.c_size_t(1))
+    assert values_of(y) == [7, 1]
+    with pytest.raises(TypeError, match="argument 1 of axpy is a Python number"):
+        module.kernel("axpy").launch(TWO, y, 2.0, x, 2)
+
+
+def test_a_launch_on_numpy_arrays_is_over_when_it_returns(cpu, cpu_module):
+    y, x = numpy.zeros(1 << 20, "float32"), numpy.ones(1 << 20, "float32")
+    x.flags.writeable = False
+    cpu_module.kernel("axpy", AXPY).launch(cpu.launch_shape(y.size), y, 3, x, y.size)
+    assert y[-1] == 3
+
+
+@pytest.mark.parametrize("kind, words, arguments", [
+    (TypeError, "takes 4 arguments", lambda x: [x]),
+    (TypeError, "of float64", lambda x: [x.astype("float64"), 1, x, 2]),
+    (TypeError, "str", lambda x: [x, "1", x, 2]),
+    (OverflowError, "uint64", lambda x: [x, 1, x, -2]),
+    (ValueError, "read-only", lambda x: [numpy.frombuffer(bytes(8), "float32"), 1, x, 2]),
+    (plugpu.Error, "not contiguous", lambda x: [x[::2], 1, x, 2]),
+])
+def test_a_wrong_argument_is_refused(cpu_module, kind, words, arguments):
+    with pytest.raises(kind, match=words):
+        cpu_module.kernel("axpy", AXPY).launch(TWO, *arguments(numpy.ones(4, "float32")))
+
+
+def test_a_gpu_refuses_a_numpy_array(gpu_module):
+    with pytest.raises(plugpu.Error) as caught:
+        gpu_module.kernel("biased<float>").launch(TWO, numpy.ones(2, "float32"))
+    assert caught.value.status == "wrong_device"
+
+
+def test_a_template_reads_a_variable(device, module):
+    module.variable("bias").view(1, 1).fill(5)
+    out = plugpu.Array.empty(device, 2)
+    kernel = module.kernel("biased<float>")
+    kernel.launch(TWO, out)
+    assert values_of(out) == [1, 5]
+    assert kernel.info()["max_threads_per_block"] >= 2 and kernel.occupancy(2) > 0
+
+
+def test_a_kernel_keeps_the_module_of_a_bundle_alive(cpu):
+    bundle = Path(__file__).parents[1] / "modules/stored/version-1.plugpu"
+    out = numpy.zeros(1, "int32")
+    kernel = plugpu.Module.load(cpu, bundle.read_bytes()).kernel("times<int, 6>")
+    kernel.launch(plugpu.LaunchShape(), out)
+    assert out[0] == 42
+
+
+def test_a_compiler_s_error_names_the_file(cpu):
+    with pytest.raises(plugpu.Error, match="a.cuh:1") as caught:
+        plugpu.Module.compile(cpu, '#include "a.cuh"', headers={"a.cuh": "#error é"})
+    assert caught.value.status == "compile_failed"
+
+
+def test_a_graph_replays_and_is_updated_and_an_exception_drops_a_capture(device, module):
+    axpy, graph = module.kernel("axpy", AXPY), plugpu.Graph()
+    with plugpu.Stream(device) as stream:
+        y, x = array_of(device, [0, 0]), array_of(device, [1, 2])
+        with graph.capture(stream):
+            axpy.launch(TWO, y, 1, x, 2)
+        with pytest.raises(KeyError), graph.capture(stream):
+            axpy.launch(TWO, y, 100, x, 2)
+            raise KeyError
+        graph.launch()
+        graph.launch()
+        with graph.capture(stream):
+            axpy.launch(TWO, y, 10, x, 2)
+        del x
+        graph.launch()
+        assert values_of(y) == [12, 24]
