@@ -52,6 +52,7 @@ TEST_CASE("a device without doubles or subnormal floats gives the same results")
   const Device device = disguised_device("modest");
   CHECK(draws_as_the_host_does<float>(
       device, [](Generator& g, auto to) { g.uniform(to, 0.0F, 99 * tiny); }));
+  CHECK(draws_as_the_host_does<double>(device, [](Generator& g, auto to) { g.normal(to); }));
   CHECK(norm(Buffer<float>::from(device, {3 * tiny, 4 * tiny})) == 5.0 * tiny);
 }
 

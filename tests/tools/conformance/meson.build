@@ -62,10 +62,9 @@ if have_opencl
   hardware_checks += {
     'opencl': {'args': no_clblast, 'env': two_devices},
     'opencl-cl-mem': {'args': no_clblast, 'env': two_devices + {'PLUGPU_OPENCL_MEMORY': 'cl_mem'}},
-    # PoCL takes 11 s to optimize each of CLBlast's four programs, and cases that run side by side
-    # would each compile them.
+    # PoCL takes 11 s for each of CLBlast's four programs, and 3 s unoptimized. These need one.
     'opencl-clblast': {
-      'args': ['opencl', '--case', 'libraries:', '--jobs', '1', '--timeout', '300'],
+      'args': ['opencl', '--case', 'gemm happens in stream order', '--case', 'each handle has'],
       'env': pocl_env + {'POCL_EXTRA_BUILD_FLAGS': '-cl-opt-disable'},
     },
   }

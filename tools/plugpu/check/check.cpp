@@ -71,13 +71,18 @@ void identify(const Target& target, const IsolationLimits& limits, CheckResults&
 
 ExitCode check_cases(const std::vector<Case>& cases, const CheckOptions& options,
                      const ResultWriter& writer) {
-  const IsolationLimits limits{.jobs = options.jobs,
-                               .deadline = std::chrono::duration<double>(options.timeout_seconds)};
+  const std::chrono::duration<double> usual(options.timeout_seconds);
+  // A vendor's library may compile itself at its first use.
+  const auto deadline_of = [&](std::size_t index) {
+    constexpr int patience_with_libraries = 5;
+    return cases[index].area == conformance::Area::libraries ? usual * patience_with_libraries
+                                                             : usual;
+  };
   const Target target(options);
   CheckResults results;
   results.planned = cases.size();
   show_progress(0, cases.size(), "starting the driver");
-  identify(target, limits, results);
+  identify(target, {.deadline = [usual](std::size_t /*index*/) { return usual; }}, results);
   print(writer.start(results));
 
   const auto run_case = [&](std::size_t index) {
@@ -93,6 +98,7 @@ ExitCode check_cases(const std::vector<Case>& cases, const CheckOptions& options
     }
   };
   show_case(0);
+  const IsolationLimits limits{.jobs = options.jobs, .deadline = deadline_of};
   run_isolated(cases.size(), limits, run_case, [&](std::size_t index, const IsolatedRun& run) {
     results.cases.push_back({&cases[index], run});
     print(writer.latest(results));

@@ -39,7 +39,7 @@ void run_isolated(std::size_t count, const IsolationLimits& limits,
   while (reported < count) {
     for (; started < count && running.size() < limits.jobs; ++started) {
       running.try_emplace(
-          started, [&] { return task(started); }, limits.deadline);
+          started, [&] { return task(started); }, limits.deadline(started));
     }
     wait_for_news(running);
     SignalWatch::throw_if_interrupted();

@@ -11,7 +11,7 @@ namespace plugpu::command {
 
 struct IsolationLimits {
   std::size_t jobs = 1;
-  std::chrono::duration<double> deadline{};
+  std::function<std::chrono::duration<double>(std::size_t index)> deadline;
 };
 
 struct IsolatedRun {
