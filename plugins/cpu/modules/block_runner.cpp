@@ -25,12 +25,6 @@ unsigned lowest_bit(std::uint64_t bits) noexcept {
   return static_cast<unsigned>(std::countr_zero(bits));
 }
 
-// What a new fiber is handed.
-struct FiberStart {
-  BlockRunner* runner;
-  void** place;  // For the context of the one that started it.
-};
-
 }  // namespace
 
 BlockRunner::BlockRunner() noexcept : plugpu_cpu_block{}, has_sanitizer_(has_address_sanitizer()) {
@@ -57,8 +51,7 @@ BlockFault BlockRunner::run(std::array<unsigned, 3> first, unsigned count) noexc
   std::ranges::copy(first, index);
   end_x = row_end_ = index[0] + count;
   started_ = 0;
-  worker_stack_ = {};
-  switch_to(new_fiber, worker);
+  switch_to(new_fiber, worker);  // What comes back is a fiber that will never be resumed.
   if (fault_.kind != BlockFault::Kind::none) {
     stacks_.unmap();
     next_ready_ = ready_count_ = barrier_count_ = waiting_warps_ = votes = 0;
@@ -102,9 +95,13 @@ void BlockRunner::on_fail(plugpu_cpu_block* block, unsigned thread, const char* 
 }
 
 void BlockRunner::fiber_body(Transfer from) noexcept {
-  const FiberStart start = *static_cast<FiberStart*>(from.data);
-  BlockRunner& self = *start.runner;
-  self.arrive({from.fctx, start.place});
+  BlockRunner& self = *static_cast<BlockRunner*>(from.data);
+  self.contexts_[self.starter_] = from.fctx;
+  if (self.has_sanitizer_) {
+    if (const Stack left = self.finish_switch(); self.starter_ == worker) {
+      self.worker_stack_ = left;
+    }
+  }
   Stack* const stack = self.stack_of_[new_fiber];
   unsigned next = new_fiber;
   while (next == new_fiber) {
@@ -161,9 +158,9 @@ inline BlockRunner::Transfer BlockRunner::wait(unsigned thread) noexcept {
   return switch_to(find_next(), thread);
 }
 
-BlockRunner::Transfer BlockRunner::switch_to(unsigned next, unsigned self) noexcept {
-  FiberStart start{this, &contexts_[self]};
-  void* handed = start.place;
+// Whoever is resumed must store the context that it is handed.
+inline BlockRunner::Transfer BlockRunner::switch_to(unsigned next, unsigned self) noexcept {
+  void* handed = &contexts_[self];
   if (next == new_fiber) {
     Stack* stack = stack_of_[new_fiber] = stacks_.take();
     if (stack == nullptr) {
@@ -171,28 +168,33 @@ BlockRunner::Transfer BlockRunner::switch_to(unsigned next, unsigned self) noexc
       next = worker;
     } else {
       contexts_[new_fiber] = make_fcontext(stack->bottom + stack->size, stack->size, fiber_body);
-      handed = &start;
+      starter_ = self;
+      handed = this;
     }
   }
-  if (next != self) {
-    if (has_sanitizer_) {
-      __sanitizer_start_switch_fiber(&fake_stack_, stack_of_[next]->bottom, stack_of_[next]->size);
-    }
-    arrive(jump_fcontext(contexts_[next], handed));
+  if (next == self || has_sanitizer_) {
+    return switch_rarely(next, self, handed);
   }
-  return {nullptr, &contexts_[nobody]};
+  return jump_fcontext(contexts_[next], handed);
 }
 
-inline void BlockRunner::arrive(Transfer from) noexcept {
-  *static_cast<Context*>(from.data) = from.fctx;
-  if (has_sanitizer_) {
-    const void* bottom = nullptr;
-    std::size_t size = 0;
-    __sanitizer_finish_switch_fiber(fake_stack_, &bottom, &size);
-    if (from.data == &contexts_[worker]) {
-      worker_stack_ = {static_cast<char*>(const_cast<void*>(bottom)), size};
-    }
+[[gnu::noinline]] BlockRunner::Transfer BlockRunner::switch_rarely(unsigned next, unsigned self,
+                                                                   void* handed) noexcept {
+  if (next == self) {
+    return {nullptr, &contexts_[nobody]};
   }
+  __sanitizer_start_switch_fiber(&fake_stack_, stack_of_[next]->bottom, stack_of_[next]->size);
+  const Transfer from = jump_fcontext(contexts_[next], handed);
+  static_cast<void>(finish_switch());
+  return from;
+}
+
+// Gives the stack that was left.
+[[gnu::noinline]] BlockRunner::Stack BlockRunner::finish_switch() const noexcept {
+  const void* bottom = nullptr;
+  std::size_t size = 0;
+  __sanitizer_finish_switch_fiber(fake_stack_, &bottom, &size);
+  return {static_cast<char*>(const_cast<void*>(bottom)), size};
 }
 
 inline unsigned BlockRunner::find_next() noexcept {

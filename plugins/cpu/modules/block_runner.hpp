@@ -89,7 +89,8 @@ class BlockRunner : private plugpu_cpu_block {
   Transfer wait(unsigned thread) noexcept;
   Transfer wait_slowly(unsigned thread) noexcept;
   Transfer switch_to(unsigned next, unsigned self) noexcept;
-  void arrive(Transfer from) noexcept;
+  Transfer switch_rarely(unsigned next, unsigned self, void* handed) noexcept;
+  [[nodiscard]] Stack finish_switch() const noexcept;
 
   unsigned find_next() noexcept;
   bool release_warp(unsigned number) noexcept;
@@ -124,6 +125,7 @@ class BlockRunner : private plugpu_cpu_block {
 
   std::array<Context, nobody + 1> contexts_{};
   std::array<Stack*, nobody + 1> stack_of_{};
+  unsigned starter_ = nobody;  // Of the newest fiber.
   unsigned* newest_fibers_thread_ = nullptr;
   FiberStacks stacks_;
   Stack worker_stack_{};        // Known only under ASan.

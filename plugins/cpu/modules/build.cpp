@@ -65,7 +65,9 @@ class Build {
   }
 
   void run() {
-    const Survey survey = read_survey(compile_survey(), listed_);
+    const std::string surveyed = compile_survey();
+    const Survey survey = read_survey(surveyed, listed_);
+    add_compilers_own_options(options_, surveyed);
     const std::string object = compile_with_table(survey);
     const std::uint64_t frames = frame_bytes(folder_.take("output.su").value_or(""));
     const std::string image =

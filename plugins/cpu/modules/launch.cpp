@@ -125,6 +125,10 @@ class Launch::Pass {
       return;
     }
     const sdk::DefaultFloatEnvironment environment;
+    // Note [Touching the thread-locals]
+    // A thread's first access allocates them. With TLS descriptors, glibc before 2.40 loses the
+    // vector registers when it does, so that must not happen in a kernel.
+    launch_.kernel_.module->table().thread_anchor();
     const SharedMemoryGuard guard(*launch_.kernel_.module, launch_.shared_memory_);
     runner->prepare(launch_.work_);
     for (std::uint64_t first = next_block_; first < block_count_; first = next_block_) {

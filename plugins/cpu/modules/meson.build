@@ -5,13 +5,13 @@ boost_context_dep = cxx.find_library(
   has_headers: 'boost/context/detail/fcontext.hpp',
 )
 
-# A wait must end in a jump to be fast, which takes an optimizer. And sanitizers would lose track of
-# frames that switch stacks.
+# A wait must end in a jump to be fast, which takes an optimizer and no exception handler. And
+# sanitizers would lose track of frames that switch stacks.
 cpu_fibers = static_library(
   'cpu-fibers',
   'block_runner.cpp',
   'fiber_stacks.cpp',
-  cpp_args: ['-fno-sanitize=all', '-fno-stack-protector'],
+  cpp_args: ['-fno-exceptions', '-fno-sanitize=all', '-fno-stack-protector'],
   include_directories: include_directories('..'),
   dependencies: [headers_dep, boost_context_dep],
   gnu_symbol_visibility: 'inlineshidden',

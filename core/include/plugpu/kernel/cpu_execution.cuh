@@ -57,21 +57,38 @@ struct uint3 {
   unsigned x, y, z;
 };
 
+namespace plugpu {
+namespace detail {
+
+// The members lie apart. g++ would otherwise copy two at once, and from then on fear that a pointer
+// reaches them.
+struct CpuCoordinates {
+  alignas(64) unsigned x;
+  alignas(64) unsigned y;
+  alignas(64) unsigned z;
+
+  __forceinline__ operator uint3() const { return uint3{x, y, z}; }
+};
+
+}  // namespace detail
+}  // namespace plugpu
+
 struct dim3 {
   unsigned x, y, z;
 
   constexpr dim3(unsigned size_x = 1, unsigned size_y = 1, unsigned size_z = 1)
       : x(size_x), y(size_y), z(size_z) {}
   constexpr dim3(uint3 size) : x(size.x), y(size.y), z(size.z) {}
+  constexpr dim3(const plugpu::detail::CpuCoordinates& size) : x(size.x), y(size.y), z(size.z) {}
   constexpr operator uint3() const { return uint3{x, y, z}; }
 };
 
 // Static, and unknown to the plugin, so the compiler can tell that no pointer reaches them. It then
 // keeps them in registers, and can vectorize the loop over a block's threads.
-static __shared__ uint3 threadIdx;
-static __shared__ uint3 blockIdx;
-static __shared__ dim3 blockDim;
-static __shared__ dim3 gridDim;
+static __shared__ plugpu::detail::CpuCoordinates threadIdx;
+static __shared__ plugpu::detail::CpuCoordinates blockIdx;
+static __shared__ plugpu::detail::CpuCoordinates blockDim;
+static __shared__ plugpu::detail::CpuCoordinates gridDim;
 static constexpr int warpSize = PLUGPU_WARP_SIZE;
 
 namespace plugpu {

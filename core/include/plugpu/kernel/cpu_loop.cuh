@@ -23,10 +23,9 @@ struct CpuHasWideInteger {
 
 template <typename First, typename... Rest>
 struct CpuHasWideInteger<First, Rest...> {
-  static constexpr bool value = __is_same(First, long) || __is_same(First, unsigned long) ||
-                                __is_same(First, long long) ||
-                                __is_same(First, unsigned long long) ||
-                                CpuHasWideInteger<Rest...>::value;
+  static constexpr bool value =
+      __is_same(First, long) || __is_same(First, unsigned long) || __is_same(First, long long) ||
+      __is_same(First, unsigned long long) || CpuHasWideInteger<Rest...>::value;
 };
 
 // Of a kernel whose name is known, and not its parameters.
@@ -84,13 +83,14 @@ struct CpuLoop<void (*)(Parameters...), Kernel> {
 
   // False if it stopped after a thread that waited.
   //
-  // g++ vectorizes this only if it can prove that the kernel's index never wraps. So the loop counts
-  // the usual index, blockIdx.x * blockDim.x + threadIdx.x, as an int, and the kernel's own sum folds
-  // to that. A kernel with a 64-bit count tends to widen the terms instead.
+  // g++ vectorizes this only if it can prove that the kernel's index never wraps. So the loop
+  // counts the usual index, blockIdx.x * blockDim.x + threadIdx.x, as an int, and the kernel's own
+  // sum folds to that. A kernel with a 64-bit count tends to widen the terms instead.
   static __forceinline__ bool run_row(unsigned block_x, unsigned size_x, unsigned first_x,
                                       Parameters&... arguments) {
     blockIdx.x = block_x;
     blockDim.x = size_x;
+    cpu_has_waited = false;
     const unsigned base = block_x * size_x;
     if (base > 0x7fff0000U || size_x > PLUGPU_CPU_BLOCK_THREADS ||
         first_x > PLUGPU_CPU_BLOCK_THREADS) {
@@ -100,7 +100,6 @@ struct CpuLoop<void (*)(Parameters...), Kernel> {
     const int end = static_cast<int>(origin + size_x);
     for (int index = static_cast<int>(origin + first_x); index < end; ++index) {
       threadIdx.x = static_cast<unsigned>(index - static_cast<int>(origin));
-      cpu_has_waited = false;
       Kernel(arguments...);
       if (cpu_has_waited) {
         return false;
@@ -115,7 +114,6 @@ struct CpuLoop<void (*)(Parameters...), Kernel> {
     void (*const volatile kernel)(Parameters...) = Kernel;
     for (unsigned thread_x = first_x; thread_x < size_x; ++thread_x) {
       threadIdx.x = thread_x;
-      cpu_has_waited = false;
       kernel(arguments...);
       if (cpu_has_waited) {
         return false;
