@@ -29,6 +29,12 @@ KernelSource prelude_source() {
   return source;
 }
 
+KernelSource warps_source() {
+  KernelSource source = source_in("prelude/prelude.cu");
+  source.options = {"-DWARPS_ONLY"};
+  return source;
+}
+
 struct SelfCheck {
   const char* kernel;
   LaunchShape shape = {};
@@ -220,10 +226,8 @@ void check_draws(const Module& module, const char* kernel) {
   Buffer<T> uniform(module.device(), draw_count);
   Buffer<T> normal(module.device(), draw_count);
   module.kernel(kernel).launch(draw_shape, uniform, normal, far_generator().state());
-  if constexpr (requires(Generator from, std::vector<T> to) { from.uniform(to); }) {
-    CHECK(holds_draw(uniform, [](Generator from, auto& to) { from.uniform(to, -3, 5); }));
-    CHECK(holds_draw(normal, [](Generator from, auto& to) { from.normal(to, 1, 2); }));
-  }
+  CHECK(holds_draw(uniform, [](Generator from, auto& to) { from.uniform(to, -3, 5); }));
+  CHECK(holds_draw(normal, [](Generator from, auto& to) { from.normal(to, 1, 2); }));
 }
 
 void check_random(const Module& module) {
@@ -241,17 +245,21 @@ void check_random(const Module& module) {
   CHECK(holds_draw(normal, [](Generator from, auto& to) { from.normal(to); }));
 }
 
+void check_warps_and_blocks(const Module& module) {
+  check_expectations(module, "warps.cuh", {{"warps", {.grid = {3}, .block = {128}}}});
+  check_expectations(
+      module, "blocks.cuh",
+      {{"blocks", {.grid = {2, 3, 2}, .block = {5, 4, 6}, .shared_memory = 120 * sizeof(int)}}});
+}
+
 void check_self_checking_kernels(const Module& module) {
+  check_warps_and_blocks(module);
   check_expectations(module, "types.cuh", {{"types"}});
   check_expectations(module, "math.cuh", {{"math"}});
   check_expectations(module, "intrinsics.cuh", {{"intrinsics"}});
   check_expectations(module, "float16.cuh", {{"float16"}});
-  check_expectations(module, "warps.cuh", {{"warps", {.grid = {3}, .block = {128}}}});
   check_expectations(module, "atomics.cuh",
                      {{"atomics"}, {"contended_atomics", {.grid = {32}, .block = {64}}}});
-  check_expectations(
-      module, "blocks.cuh",
-      {{"blocks", {.grid = {2, 3, 2}, .block = {5, 4, 6}, .shared_memory = 120 * sizeof(int)}}});
 }
 
 void check_prelude(Device device) {
@@ -274,8 +282,8 @@ TEST_CASE("the prelude's functions are right on the CPU with warps of 32") {
   check_prelude(cpu_with_warps_of(32));
 }
 
-TEST_CASE("the prelude's functions are right on the CPU with warps of 64") {
-  check_prelude(cpu_with_warps_of(64));
+TEST_CASE("the prelude's warp functions are right on the CPU with warps of 64") {
+  check_warps_and_blocks(Module::compile(cpu_with_warps_of(64), warps_source()));
 }
 
 TEST_CASE("the prelude's functions are right on an NVIDIA GPU") {
@@ -294,8 +302,8 @@ TEST_CASE("hiprtc compiles the prelude's functions for gfx90a") {
   check_compiles(prelude_source(), "gfx90a");
 }
 
-TEST_CASE("hiprtc compiles the prelude's functions for gfx1030") {
-  check_compiles(prelude_source(), "gfx1030");
+TEST_CASE("hiprtc compiles the prelude's warp functions for gfx1030") {
+  check_compiles(warps_source(), "gfx1030");
 }
 
 TEST_CASE("NVRTC compiles the prelude's functions for sm_75") {

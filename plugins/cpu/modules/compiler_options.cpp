@@ -48,7 +48,7 @@ std::vector<std::string> options_for(const Target& target) {
   options.emplace_back("-march=x86-64");  // A compiler's own default may be more.
 #endif
   if (target.instructions == Target::Instructions::avx2) {
-    options.insert(options.end(), {"-mavx2", "-mfma"});
+    options.insert(options.end(), {"-mavx2", "-mfma", "-mf16c"});  // F16C came before AVX2.
   }
   return options;
 }

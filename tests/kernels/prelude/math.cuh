@@ -51,6 +51,7 @@ extern "C" __global__ void math(int* outcomes) {
   EXPECT(is_near(__powf(two, 3), 8) && is_near(__sinf(two), 0.9092974268));
 
   EXPECT(isnan(nan) && !std::isfinite(nan) && isinf(1 / (two - 2)) && signbit(-(two - two)));
+  EXPECT(__isnanf(nan) && !__isinff(nan) && __finitef(two) && __signbitf(-two));
   EXPECT(fmaxf(nan, two) == 2 && min(two, nan) == 2 && max(nan, 1.0) == 1);
   static_assert(std::is_same_v<decltype(min(1, 1U)), unsigned>);
   static_assert(std::is_same_v<decltype(max(size_t{1}, size_t{1})), size_t>);

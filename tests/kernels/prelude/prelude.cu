@@ -8,7 +8,11 @@
 
 // A kernel that takes `outcomes` checks itself. It marks each line that passed with 1, and each
 // that failed with 2.
-#define EXPECT(...) atomicOr(&outcomes[__LINE__], (__VA_ARGS__) ? 1 : 2)
+#define EXPECT(...) mark(outcomes + __LINE__, (__VA_ARGS__))
+
+__device__ __noinline__ void mark(int* outcome, bool passed) {
+  atomicOr(outcome, passed ? 1 : 2);
+}
 
 // The same value, which the device has to compute with as the compiler cannot.
 template <class T>
@@ -17,11 +21,15 @@ __device__ T hidden(T value) {
   return copy;
 }
 
-#include "atomics.cuh"
 #include "blocks.cuh"
+#include "warps.cuh"
+
+// The rest is the same at each width.
+#ifndef WARPS_ONLY
+#include "atomics.cuh"
 #include "float16.cuh"
 #include "intrinsics.cuh"
 #include "math.cuh"
 #include "random.cuh"
 #include "types.cuh"
-#include "warps.cuh"
+#endif

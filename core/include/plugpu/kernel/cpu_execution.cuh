@@ -30,7 +30,11 @@ constexpr unsigned __plugpu_bound(unsigned threads, unsigned = 0, unsigned = 0) 
 #define __managed__
 #define __grid_constant__
 #define __constant__ __attribute__((used))
+#ifdef __PLUGPU_CPU_SURVEY__
+#define __forceinline__ inline  // Inlining would take most of the survey's time.
+#else
 #define __forceinline__ inline __attribute__((always_inline))
+#endif
 #define __noinline__ __attribute__((noinline))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __maxnreg__(count)

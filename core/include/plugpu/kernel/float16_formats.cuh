@@ -26,6 +26,13 @@ PLUGPU_DEVICE_INLINE double odd_multiply_add(double a, double b, double c) {
   return bit_cast<double>(cut | 1);
 }
 
+// Long, and seldom needed. A copy at each use would double the time that the CPU's compiler takes.
+#ifdef __PLUGPU_CPU__
+#define PLUGPU_SELDOM __attribute__((noinline, const))
+#else
+#define PLUGPU_SELDOM PLUGPU_DEVICE_INLINE
+#endif
+
 // What a format does not have an instruction for. A float has more than twice the digits of either,
 // so rounding its result again does no harm.
 template <class Format>
@@ -53,6 +60,10 @@ struct ThroughFloat {
   }
 
   static PLUGPU_DEVICE_INLINE Bits16 narrow_double(double value) {
+    const float near = static_cast<float>(value);
+    return near == value ? Format::narrow(near) : narrow_inexact(value);
+  }
+  static PLUGPU_SELDOM Bits16 narrow_inexact(double value) {
     return Bits16(Format::from_f32(sdk::plugpu_odd_f32_from_f64(bit_cast<uint64_t>(value))));
   }
 
@@ -62,9 +73,13 @@ struct ThroughFloat {
     if (fabsf(static_cast<float>(value)) < exact_below) {
       return Format::narrow(static_cast<float>(value));
     }
+    return narrow_large(value);
+  }
+  template <class T>
+  static PLUGPU_SELDOM Bits16 narrow_large(T value) {
     // Each half of the integer fits a double.
     const long long low = value & 0xFFFFFFFFLL;
-    return narrow_double(odd_multiply_add(double(value - low), 1, double(low)));
+    return narrow_inexact(odd_multiply_add(double(value - low), 1, double(low)));
   }
 
   static PLUGPU_DEVICE_INLINE unsigned pair(Bits16 low, Bits16 high) {
@@ -175,6 +190,7 @@ struct BFloat16Format : ThroughFloat<BFloat16Format> {
 #endif
 };
 
+#undef PLUGPU_SELDOM
 #undef PLUGPU_INSTRUCTIONS
 #undef PLUGPU_FMA_INSTRUCTION
 #undef PLUGPU_INSTRUCTION

@@ -10,6 +10,10 @@
   double name(double, double) noexcept; \
   float name##f(float, float) noexcept;
 #define PLUGPU_DECLARE_OTHERS(T, f) \
+  int __finite##f(T) noexcept;      \
+  int __isinf##f(T) noexcept;       \
+  int __isnan##f(T) noexcept;       \
+  int __signbit##f(T) noexcept;     \
   T fma##f(T, T, T) noexcept;       \
   T frexp##f(T, int*) noexcept;     \
   int ilogb##f(T) noexcept;         \
