@@ -13,7 +13,7 @@ namespace {
 // Random, since the power that a GPU draws, and so its clock, depends on the data.
 template <class T>
 Buffer<T> random_matrices(Device device, std::size_t size) {
-  std::minstd_rand engine;  // NOLINT(cert-msc32-c,cert-msc51-cpp): each run gets the same data.
+  std::minstd_rand engine;
   std::uniform_real_distribution<float> uniform(-1, 1);
   std::vector<T> some(std::min(size, mib));
   std::ranges::generate(some, [&] { return uniform(engine); });

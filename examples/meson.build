@@ -12,6 +12,7 @@ foreach source : [
   'kernel_graph.cpp',
   'memory_snapshot.cpp',
   'pipeline.cpp',
+  'runtimes/ggml_backend.cpp',
   'runtimes/marian_backend.cpp',
   'runtimes/torch_front.cpp',
   'share.cpp',

@@ -19,8 +19,12 @@ class TensorBackend {
   TensorBackend(plugpu::Device device, std::uint64_t seed)
       : device_(device), generator_(seed, static_cast<std::uint64_t>(device.index())) {}
 
-  void set_device() const { device_.make_current(); }
-  void synchronize() const { device_.default_stream().synchronize(); }
+  // Marian's kernels run on each thread's own stream, so plugpu's work goes there too.
+  void set_device() const {
+    device_.make_current();
+    device_.per_thread_stream().make_current();
+  }
+  void synchronize() const { device_.per_thread_stream().synchronize(); }
   plugpu::Generator& random_generator() { return generator_; }
 
   // A cublasHandle_t or hipblasHandle_t, and likewise for sparse matrices. A library that is never
@@ -39,6 +43,7 @@ class TensorBackend {
  private:
   void* on_first_use(plugpu::LibraryHandle& handle, plugpu::Library library) const {
     if (!handle) {
+      // The handle is kept for good, and the default stream outlives every thread.
       const plugpu::StreamGuard on_stream(device_.default_stream());
       handle = plugpu::LibraryHandle(device_, library);
     }

@@ -44,6 +44,12 @@ class ExampleCase(tap.Case):
         self.assertIn(f"{device} options: false float32 0\n", output)
         return output
 
+    def check_ggml(self, device: str, **env: str) -> None:
+        self.assertEqual(
+            self.output("ggml_backend", device, **env),
+            "scores of 2 tokens: 4 8 0 4 8 0\nscores of 3 tokens: 4 8 12 4 8 12\n",
+        )
+
     def check_darknet(self, device: str, **env: str) -> None:
         output = self.output("darknet_layer", device, **env)
         self.assertIn(f"first input {FIRST_OF_SEED_42:.6}, ", output)
@@ -113,6 +119,9 @@ class OnTheCpu(ExampleCase):
         self.assertIn(f"cpu:0 first weight: {FIRST_OF_SEED_42:.6}\n", output)
         self.assertEqual(len(set(re.findall(r"first weight: (.*)", output))), 2)
 
+    def test_the_ggml_backend_updates_its_graph_on_the_cpu(self) -> None:
+        self.check_ggml("cpu:1", **ON_CPU)
+
     def test_the_darknet_layer_matches_the_host(self) -> None:
         self.check_darknet("cpu")
 
@@ -149,6 +158,10 @@ class OnSimulatedDrivers(ExampleCase):
         for device in ["cuda:1", "hip:1"]:
             output = self.check_marian_on_gpu(device, **self.simulated())
             self.assertRegex(output, r"BLAS handle: 0x.*\n.* sparse handle: 0x")
+
+    def test_the_ggml_backend_updates_its_graph_on_simulated_gpus(self) -> None:
+        for device in ["cuda:1", "hip:1"]:
+            self.check_ggml(device, **self.simulated())
 
     def test_the_java_probe_describes_simulated_gpus(self) -> None:
         output = self.java_probe("cuda", "hip", **self.simulated())
@@ -204,6 +217,9 @@ class OnRealGpus(ExampleCase):
     def test_the_marian_backend_runs_on_a_real_gpu(self) -> None:
         output = self.check_marian_on_gpu(self.gpus()[0])
         self.assertIn(f"first weight: {FIRST_OF_SEED_42:.6}\n", output)
+
+    def test_the_ggml_backend_updates_its_graph_on_a_real_gpu(self) -> None:
+        self.check_ggml(self.gpus()[0])
 
     def test_the_darknet_layer_matches_the_host_on_a_real_gpu(self) -> None:
         self.check_darknet(self.gpus()[0])
