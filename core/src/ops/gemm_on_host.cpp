@@ -20,13 +20,14 @@ class HostMatrix {
   double* row(std::uint64_t index) { return values_.data() + index * columns_; }
 
   void download(const void* memory, std::uint64_t stride, std::uint32_t transpose_flag) {
+    if (values_.empty()) {
+      return;
+    }
     const bool is_transposed = transpose_flag != 0;
     sdk::detail::visit_real(type_, [&]<class Stored>(Stored) {
       std::vector<Stored> stored(values_.size());
-      for_each_run(memory, stride, stored.data(), is_transposed ? rows_ : columns_,
-                   [&](Place on_device, Place on_host, std::size_t size) {
-                     copy_pageable(stream_, on_host, on_device, size);
-                   });
+      const Region on_device = region_at(memory, is_transposed ? rows_ : columns_, stride);
+      copy_pageable(stream_, on_device.packed_at({nullptr, stored.data()}), on_device);
       const sdk::DefaultFloatEnvironment environment;
       for (std::size_t index = 0; index < stored.size(); ++index) {
         values_[is_transposed ? index % rows_ * columns_ + index / rows_ : index] =
@@ -43,24 +44,19 @@ class HostMatrix {
         std::ranges::transform(values_, stored.begin(),
                                [](double value) { return static_cast<Stored>(value); });
       }
-      for_each_run(memory, stride, stored.data(), columns_,
-                   [&](Place on_device, Place on_host, std::size_t size) {
-                     copy_pageable(stream_, on_device, on_host, size);
-                   });
+      const Region on_device = region_at(memory, columns_, stride);
+      copy_pageable(stream_, on_device, on_device.packed_at({nullptr, stored.data()}));
     });
   }
 
  private:
-  // The gaps are left out, since other streams may be working on them.
-  template <class Copy>
-  void for_each_run(const void* memory, std::uint64_t stride, void* stored,
-                    std::uint64_t row_length, Copy copy) const {
+  [[nodiscard]] Region region_at(const void* memory, std::uint64_t row_length,
+                                 std::uint64_t stride) const {
     const std::size_t element = sdk::detail::real_size(type_);
-    const std::uint64_t length = stride == row_length ? values_.size() : row_length;
-    for (std::uint64_t run = 0; run * length < values_.size(); ++run) {
-      copy(Place(&stream_.device, memory) + run * stride * element,
-           Place(nullptr, stored) + run * length * element, length * element);
-    }
+    return {{&stream_.device, memory},
+            values_.size() / row_length,
+            row_length * element,
+            stride * element};
   }
 
   Stream& stream_;
