@@ -26,6 +26,8 @@ struct CpuPlugin : Backend, Graphs, Modules {
   void exchange_device() = delete;
   void restore_device() = delete;
 
+  using Index = Backend::Index;
+
   Index start() {
     constexpr NumberSetting devices{.name = "cpu_devices",
                                     .variable = "PLUGPU_CPU_DEVICES",

@@ -32,9 +32,10 @@ class Compilers {
   }
 
   static void compiler_build(const char* target, const plugpu_compile_arguments& arguments) {
-    const Compiler& compiler = checked_compiler(target);
-    V::check_can_compile(compiler, target);
-    const std::string code = compiler.compile(arguments, target);
+    const std::string name = target;
+    const Compiler& compiler = checked_compiler(name);
+    V::check_can_compile(compiler, name);
+    const std::string code = compiler.compile(arguments, name);
     arguments.code(arguments.user, code.data(), code.size());
   }
 
