@@ -84,7 +84,8 @@ void bind_device_memory(nb::class_<Device>& device) {
 void bind_devices(nb::module_& module) {
   nb::class_<Device> device(module, "Device",
                             "One device, such as Device(\"cuda:1\"), Device(\"gpu\") or "
-                            "Device(\"cpu\"). In a `with` block it is its backend's current one.");
+                            "Device(\"cpu\"). In a `with` block it is its backend's current one.",
+                            DeviceGuards::exit_slots<Device>());
   bind_device_memory(device);
   device
       .def(
@@ -127,7 +128,6 @@ void bind_devices(nb::module_& module) {
              DeviceGuards::enter(self.p, self.p->handle());
              return nb::borrow(self.h);
            })
-      .def("__exit__", [](const Device& self, const nb::args&) { DeviceGuards::exit(&self); })
       .def(
           "__eq__", [](Device self, Device other) { return self == other; }, nb::is_operator())
       .def("__hash__", [](Device self) { return number_of(self.handle()); })

@@ -62,18 +62,15 @@ std::string describe_stream(const AnyStream& self) {
 }
 
 void bind_stream_scopes(nb::module_& module, nb::class_<AnyStream>& stream) {
-  nb::class_<CurrentStream>(module, "_CurrentStream")
+  nb::class_<CurrentStream>(module, "_CurrentStream", StreamSwaps::exit_slots<CurrentStream>())
       .def("__enter__",
-           [](const CurrentStream& self) { StreamSwaps::enter(&self, self.stream.view.handle()); })
-      .def("__exit__",
-           [](const CurrentStream& self, const nb::args&) { StreamSwaps::exit(&self); });
+           [](const CurrentStream& self) { StreamSwaps::enter(&self, self.stream.view.handle()); });
   stream
       .def("__enter__",
            [](nb::pointer_and_handle<AnyStream> self) {
              StreamGuards::enter(self.p, self.p->view.handle());
              return nb::borrow(self.h);
            })
-      .def("__exit__", [](const AnyStream& self, const nb::args&) { StreamGuards::exit(&self); })
       .def(
           "as_current", [](const AnyStream& self) { return CurrentStream{self}; },
           "For a `with` block that makes the stream current, and leaves the current device alone.");
@@ -144,7 +141,8 @@ void bind_streams(nb::module_& module) {
   bind_events(module);
   nb::class_<AnyStream> stream(
       module, "Stream",
-      "A queue of work on one device. In a `with` block it is current, and so is its device.");
+      "A queue of work on one device. In a `with` block it is current, and so is its device.",
+      StreamGuards::exit_slots<AnyStream>());
   bind_stream_scopes(module, stream);
   stream
       .def(
