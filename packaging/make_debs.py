@@ -21,6 +21,7 @@ ABOUT = (
 )
 # The vendor's libraries are opened at run time, so dpkg-shlibdeps cannot see them.
 PLUGIN_FIELDS = {
+    "cpu": {"Suggests": "g++ | clang"},
     "cuda": {"Suggests": "libcuda1"},
     "hip": {"Suggests": "libamdhip64-7 | libamdhip64-6 | libamdhip64-5"},
     "opencl": {"Recommends": "libopencl1", "Suggests": "opencl-icd, libclblast1"},

@@ -76,6 +76,11 @@ struct CpuPlugin : Backend, Graphs, Modules {
     detach_shared_memory(memory, size);
   }
 
+  static void diagnosis_examine(void (*report)(void*, const plugpu_finding*), void* user) {
+    Backend::diagnosis_examine(report, user);
+    report_compiler(report, user);
+  }
+
  private:
   plugpu_device_info info_ = sdk::make_record<plugpu_device_info>();
 };

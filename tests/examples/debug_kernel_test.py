@@ -64,12 +64,20 @@ class DebugKernel(tap.Case):
 
     def test_asan_finds_a_write_past_a_shared_array(self) -> None:
         report = self.asan_report(65)
-        self.assertIn("WRITE of size 4", report)
+        self.assertIn("use-after-poison", report)
         self.assertIn("debug_kernel.cu:6", report)
 
     def test_asan_finds_a_write_past_dynamic_shared_memory(self) -> None:
         self.rewrite("__shared__ int tile[64]", "extern __shared__ int tile[]")
         self.assertIn("WRITE of size 4", self.asan_report(64))
+
+    def test_asan_finds_an_access_past_a_threads_own_array(self) -> None:
+        self.rewrite("__shared__ int tile[64]", "volatile int tile[64]")
+        self.assertIn("stack-buffer-overflow", self.asan_report(65))
+
+    def test_asan_finds_an_access_past_a_variable(self) -> None:
+        self.rewrite("__shared__ int tile[64]", "static int tile[64]")
+        self.assertIn("global-buffer-overflow", self.asan_report(65))
 
     def test_asan_finds_a_read_past_a_buffer(self) -> None:
         report = self.asan_report(65, PLUGPU_CACHING="off")

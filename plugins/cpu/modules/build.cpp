@@ -65,9 +65,7 @@ class Build {
   }
 
   void run() {
-    const std::string surveyed = compile_survey();
-    const Survey survey = read_survey(surveyed, listed_);
-    add_compilers_own_options(options_, surveyed);
+    const Survey survey = read_survey(compile_survey(), listed_);
     const std::string object = compile_with_table(survey);
     const std::uint64_t frames = frame_bytes(folder_.take("output.su").value_or(""));
     const std::string image =
@@ -109,6 +107,10 @@ class Build {
     if (survey.is_by_gcc) {
       // For an `extern __shared__` in a template, g++ 12 would call an initializer that is null.
       more.emplace_back("-fno-extern-tls-init");
+#ifdef __x86_64__
+      // And it would call __tls_get_addr in inner loops. See Note [Touching the thread-locals].
+      more.emplace_back("-mtls-dialect=gnu2");
+#endif
     }
     SystemCompiler::Result result = compile(source_ + table_source(survey), more);
     if (result.output) {

@@ -114,14 +114,4 @@ std::vector<std::string> compiler_options(const Target& target,
   return options;
 }
 
-void add_compilers_own_options([[maybe_unused]] std::vector<std::string>& options,
-                               [[maybe_unused]] std::string_view object) {
-#ifdef __x86_64__
-  // g++ would call __tls_get_addr in the innermost loops. See Note [Touching the thread-locals].
-  if (object.find("GCC: (") != std::string_view::npos) {
-    options.emplace_back("-mtls-dialect=gnu2");
-  }
-#endif
-}
-
 }  // namespace plugpu::cpu

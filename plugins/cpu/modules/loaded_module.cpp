@@ -8,6 +8,12 @@
 namespace plugpu::cpu {
 namespace {
 
+// Bundles hold these.
+static_assert(offsetof(plugpu_cpu_block, arguments) == 40 &&
+              offsetof(plugpu_cpu_block, fail) == 96);
+static_assert(sizeof(plugpu_cpu_kernel) == 32 && sizeof(plugpu_cpu_variable) == 32);
+static_assert(offsetof(plugpu_cpu_image, thread_anchor) == 24);
+
 std::string_view object_for(const Image& image, const Target& device) {
   const std::optional<Target> target = Target::named(image.target);
   if (!target || target->rating_on(device) == 0) {

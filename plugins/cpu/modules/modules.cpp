@@ -12,6 +12,7 @@
 #include "modules/build.hpp"
 #include "modules/launch.hpp"
 #include "modules/loaded_module.hpp"
+#include "modules/system_compiler.hpp"
 #include "settings.hpp"
 #include "streams.hpp"
 #include "submit.hpp"
@@ -65,6 +66,21 @@ void Modules::start_modules(plugpu_device_info& info) {
   info.max_grid_y = UINT16_MAX;
   info.max_grid_z = UINT16_MAX;
   info.max_shared_memory_per_block = PLUGPU_CPU_SHARED_MEMORY;
+}
+
+void Modules::report_compiler(void (*report)(void*, const plugpu_finding*), void* user) {
+  auto finding = sdk::make_record<plugpu_finding>();
+  finding.kind = PLUGPU_FINDING_LIBRARY;
+  finding.name = "C++ compiler";
+  std::string text;
+  try {
+    text = SystemCompiler().path();
+    finding.value = text.c_str();
+  } catch (const sdk::Error& absent) {
+    text = absent.what();
+    finding.detail = text.c_str();
+  }
+  report(user, &finding);
 }
 
 plugpu_compiler_info Modules::compiler_identify(const char* target) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <plugpu/abi/ext/compiler.h>
+#include <plugpu/abi/ext/diagnosis.h>
 #include <plugpu/abi/ext/module.h>
 
 #include <cstdint>
@@ -41,6 +42,8 @@ class Modules {
  protected:
   // Reads the warp's width, and fills in what `info` says of kernels.
   void start_modules(plugpu_device_info& info);
+
+  static void report_compiler(void (*report)(void*, const plugpu_finding*), void* user);
 
  private:
   Target target_;

@@ -62,7 +62,8 @@ std::vector<char*> null_terminated(std::vector<std::string>& texts) {
   return pointers;
 }
 
-// It prints to a file, since the end of a pipe could be kept open by another thread's fork.
+// It prints to a file, since the end of a pipe could be kept open by another thread's fork. That
+// file, still empty, is its input too, so that it never takes the program's.
 pid_t spawn_compiler(std::vector<std::string> arguments, std::vector<std::string> variables,
                      const std::string& printed) {
   const std::vector<char*> argv = null_terminated(arguments);
@@ -81,6 +82,9 @@ pid_t spawn_compiler(std::vector<std::string> arguments, std::vector<std::string
                                                O_WRONLY | O_CREAT | O_TRUNC, S_IRUSR | S_IWUSR);
   if (error == 0) {
     error = posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  }
+  if (error == 0) {
+    error = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, printed.c_str(), O_RDONLY, 0);
   }
   pid_t process = 0;
   if (error == 0) {

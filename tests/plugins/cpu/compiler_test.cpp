@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
@@ -122,7 +123,7 @@ TEST_CASE("each load of a CPU image has its own variables, and needs no compiler
   CHECK(contains(error_of([] { return cpu_module(""); }).what(), "\"absent++\""));
 }
 
-TEST_CASE("the CPU refuses an image that is damaged, cut short or for another target") {
+TEST_CASE("the CPU refuses an image that is damaged, cut short, newer or for another target") {
   const std::string own = the_cpu().info().target;
   const auto image_for = [](const std::string& target) {
     return image_in(Bundle::build({.text = "__global__ void k() {}"}, {target}));
@@ -142,6 +143,8 @@ TEST_CASE("the CPU refuses an image that is damaged, cut short or for another ta
   CHECK(contains(refusal_of(".version 8.0\n.target sm_90\n"), "not an image for the CPU"));
   CHECK(contains(refusal_of(image_for(own.substr(0, own.size() - 2) + "64")),
                  "PLUGPU_CPU_WARP_SIZE"));
+  const Error newer = error_of([] { return cpu_module("#define PLUGPU_CPU_IMAGE_VERSION 2"); });
+  CHECK(contains(newer.what(), "needs a newer plugpu"));
   CHECK(contains(error_of([&] { return image_for("cpu-vax-warp32"); }).what(), own));
 }
 

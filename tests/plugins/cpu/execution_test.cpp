@@ -1,7 +1,10 @@
 // How the CPU runs a kernel's blocks and threads.
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <atomic>
+#include <fstream>
 #include <numeric>
 #include <thread>
 
@@ -48,6 +51,11 @@ __global__ void rotate(int* __restrict__ values, int steps) {
 
 __global__ void count_as_they_leave(int* out) {
   for (unsigned round = 0; round <= threadIdx.x; ++round) out[threadIdx.x] = __syncthreads_count(1);
+}
+
+__global__ void distant(int* out, unsigned first) {
+  const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
+  if (blockIdx.x >= first) out[index - first * blockDim.x] += 1 + index - first * blockDim.x;
 }
 
 __global__ void large_frames(int* out) {
@@ -149,6 +157,27 @@ TEST_CASE("the CPU runs each thread once, and a barrier holds a block's live thr
   CHECK(out.to_vector() == std::vector{5, 4, 3, 2, 1});
   module.kernel("large_frames").launch(one_block(5), out);
   CHECK(out.to_vector() == std::vector{0, 200, 400, 600, 800});
+
+  // The threads' indices pass 2^31 in the middle of a block.
+  constexpr unsigned first_distant = (1U << 31) / 1000 - 70;
+  Buffer<int> distant = cpu_ints(72'000);
+  module.kernel("distant").launch({{first_distant + 72}, {1000}}, distant, first_distant);
+  CHECK(distant.to_vector() == counted_up(distant.size()));
+
+  if (!under_sanitizer) {
+    const std::string words = in_child([&] {
+      Buffer<int> all = cpu_ints(1024);
+      rlim_t pages = 0;
+      std::ifstream("/proc/self/statm") >> pages;
+      const rlim_t bytes = pages * getpagesize() + (100 << 20);
+      const rlimit too_few_stacks{bytes, bytes};
+      setrlimit(RLIMIT_AS, &too_few_stacks);
+      module.kernel("large_frames").launch(one_block(1024), all);
+      return std::string(error_of([] { the_cpu().synchronize(); }).what());
+    });
+    CAPTURE(words);
+    CHECK(contains(words, "has no stack"));
+  }
 
   const Kernel rotate = module.kernel("rotate");
   const std::uint32_t most = rotate.info().max_dynamic_shared_memory;
