@@ -24,6 +24,7 @@ TEST_CASE("a thread's launches on cudaStreamPerThread are in order, and hold up 
   flag[0] = 1;
   REQUIRE(spin_until_set(flag.data(), cudaStreamPerThread) == cudaSuccess);  // Loads the kernels.
   launch_add(values, 1, cudaStreamPerThread);
+  fill(values, 1.0F);
   gpu.synchronize();
 
   flag[0] = 0;
