@@ -98,11 +98,16 @@ void copy_rows(Stream& stream, const plugpu_strided_copy_arguments& copy) {
 void fill_memory(Stream& stream, void* memory, std::size_t count,
                  std::span<const std::byte> pattern) {
   constexpr std::size_t largest_pattern = 16;
+  // NVIDIA counts the patterns of one command in 32 bits.
+  constexpr std::size_t longest_fill = std::size_t{1} << 30;
   alignas(largest_pattern) std::array<std::byte, largest_pattern> aligned{};
   std::ranges::copy(pattern, aligned.begin());
   const Location place = Memory::of(stream.device()).locate(memory);
-  stream.enqueue("clEnqueueFillBuffer", cl.EnqueueFillBuffer, place.buffer(), aligned.data(),
-                 pattern.size(), place.offset, count * pattern.size());
+  const std::size_t size = count * pattern.size();
+  for (std::size_t done = 0; done < size; done += longest_fill) {
+    stream.enqueue("clEnqueueFillBuffer", cl.EnqueueFillBuffer, place.buffer(), aligned.data(),
+                   pattern.size(), place.offset + done, std::min(longest_fill, size - done));
+  }
 }
 
 }  // namespace plugpu::opencl

@@ -4,8 +4,6 @@
 #include <plugpu/sdk/host.hpp>
 #include <string>
 
-#include "query.hpp"
-
 namespace plugpu::opencl {
 namespace {
 
@@ -30,10 +28,10 @@ cl_context Device::context() {
   return context_.get(make).get();
 }
 
-QueueRef Device::make_queue() {
+QueueRef Device::make_queue(cl_command_queue_properties properties) {
   check_not_lost();
   return QueueRef::make("clCreateCommandQueue", cl.CreateCommandQueue, context(), facts_.id,
-                        cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE});
+                        properties);
 }
 
 BufferRef Device::make_buffer(std::size_t size, cl_mem_flags flags, void* storage) {
@@ -51,10 +49,11 @@ bool Device::is_done(cl_event event) {
   if (event == nullptr) {
     return true;
   }
-  const cl_int state = query<cl_int>(cl.GetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS)
-                           .value_or(CL_INVALID_EVENT);
-  if (state < 0) {
-    lose(state);
+  cl_int state = CL_COMPLETE;
+  const cl_int result =
+      cl.GetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
+  if (result != CL_SUCCESS || state < 0) {
+    lose(result != CL_SUCCESS ? result : state);
   }
   return state == CL_COMPLETE;
 }

@@ -22,7 +22,7 @@ class Device {
   [[nodiscard]] const Facts& facts() const noexcept { return facts_; }
 
   cl_context context();
-  QueueRef make_queue();
+  QueueRef make_queue(cl_command_queue_properties properties = 0);
   BufferRef make_buffer(std::size_t size, cl_mem_flags flags = 0, void* storage = nullptr);
 
   // For the plugin's own blocking calls. It never waits for a stream.
@@ -33,10 +33,9 @@ class Device {
   void wait(cl_event event);
 
   void check_not_lost() const;
-
- private:
   [[noreturn]] void lose(cl_int result);
 
+ private:
   std::int32_t index_;
   Facts facts_;
   sdk::Once<ContextRef> context_;

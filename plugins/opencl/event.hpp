@@ -19,7 +19,7 @@ class Event {
   [[nodiscard]] Device& device() const noexcept { return device_; }
 
   void record(Stream& stream) {
-    EventRef fresh = is_timed_ ? stream.mark() : stream.tail();
+    EventRef fresh = is_timed_ ? stream.timestamp() : stream.tail();
     const std::lock_guard lock(mutex_);
     std::swap(latest_, fresh);
   }
@@ -42,11 +42,9 @@ class Event {
   // By the device's clock, in nanoseconds.
   [[nodiscard]] cl_ulong time() {
     cl_ulong time = 0;
-    const cl_int result = cl.GetEventProfilingInfo(latest().get(), CL_PROFILING_COMMAND_END,
-                                                   sizeof time, &time, nullptr);
-    if (result != CL_SUCCESS) {
-      fail(result, "the event has no time. An adopted queue needs CL_QUEUE_PROFILING_ENABLE");
-    }
+    check(cl.GetEventProfilingInfo(latest().get(), CL_PROFILING_COMMAND_END, sizeof time, &time,
+                                   nullptr),
+          "clGetEventProfilingInfo");
     return time;
   }
 

@@ -37,7 +37,7 @@ struct BuildInput {
   }
 
   std::string source;
-  std::string options = "-cl-kernel-arg-info";
+  std::string options;
 };
 
 ProgramRef program_of_text(Device& device, const char* text) {
@@ -53,12 +53,13 @@ std::string build_log(const Device& device, const ProgramRef& program) {
   return log;
 }
 
-void check_build(cl_int result, const Device& device, const ProgramRef& program,
-                 const plugpu_compile_arguments& arguments) {
-  if (const std::string log = build_log(device, program);
-      !log.empty() && arguments.log != nullptr) {
-    arguments.log(arguments.user, log.c_str());
-  }
+struct Build {
+  cl_int result;
+  ProgramRef program;
+  std::string log;
+};
+
+void check_build(cl_int result) {
   switch (result) {
     case CL_SUCCESS:
       return;
@@ -76,8 +77,8 @@ void check_build(cl_int result, const Device& device, const ProgramRef& program,
 }
 
 // Only this longer way takes headers.
-ProgramRef compile_and_link(Device& device, const ProgramRef& program, const std::string& options,
-                            const plugpu_compile_arguments& arguments) {
+Build compile_and_link(Device& device, const ProgramRef& program, const std::string& options,
+                       const plugpu_compile_arguments& arguments) {
   std::vector<ProgramRef> kept;
   std::vector<cl_program> headers;
   std::vector<const char*> names;
@@ -89,14 +90,27 @@ ProgramRef compile_and_link(Device& device, const ProgramRef& program, const std
   }
   const cl_device_id* id = &device.facts().id;
   cl_program compiled = program.get();
-  check_build(cl.CompileProgram(compiled, 1, id, options.c_str(), arguments.header_count,
-                                headers.data(), names.data(), nullptr, nullptr),
-              device, program, arguments);
-  cl_int result = CL_SUCCESS;
-  ProgramRef linked(
+  cl_int result = cl.CompileProgram(compiled, 1, id, options.c_str(), arguments.header_count,
+                                    headers.data(), names.data(), nullptr, nullptr);
+  const std::string log = build_log(device, program);
+  if (result != CL_SUCCESS) {
+    return {result, {}, log};
+  }
+  const ProgramRef linked(
       cl.LinkProgram(device.context(), 1, id, "", 1, &compiled, nullptr, nullptr, &result));
-  check_build(result, device, linked, arguments);
-  return linked;
+  const std::string link_log = build_log(device, linked);
+  return {result, linked, log + (log.empty() || link_log.empty() ? "" : "\n") + link_log};
+}
+
+Build build_source(Device& device, const std::string& source, const std::string& options,
+                   const plugpu_compile_arguments& arguments) {
+  const ProgramRef program = program_of_text(device, source.c_str());
+  if (arguments.header_count != 0) {
+    return compile_and_link(device, program, options, arguments);
+  }
+  const cl_int result =
+      cl.BuildProgram(program.get(), 1, &device.facts().id, options.c_str(), nullptr, nullptr);
+  return {result, program, build_log(device, program)};
 }
 
 }  // namespace
@@ -104,14 +118,17 @@ ProgramRef compile_and_link(Device& device, const ProgramRef& program, const std
 ProgramRef compile_program(Device& device, const plugpu_compile_arguments& arguments) {
   device.check_not_lost();
   const BuildInput input(arguments);
-  ProgramRef program = program_of_text(device, input.source.c_str());
-  if (arguments.header_count != 0) {
-    return compile_and_link(device, program, input.options, arguments);
+  Build build =
+      build_source(device, input.source, "-cl-kernel-arg-info" + input.options, arguments);
+  // With that option, NVIDIA's compiler writes bad PTX for a kernel that has no parameters.
+  if (build.result != CL_SUCCESS && build.log.find("Parsing error") != std::string::npos) {
+    build = build_source(device, input.source, input.options, arguments);
   }
-  check_build(cl.BuildProgram(program.get(), 1, &device.facts().id, input.options.c_str(), nullptr,
-                              nullptr),
-              device, program, arguments);
-  return program;
+  if (!build.log.empty() && arguments.log != nullptr) {
+    arguments.log(arguments.user, build.log.c_str());
+  }
+  check_build(build.result);
+  return build.program;
 }
 
 ProgramRef load_program(Device& device, std::span<const unsigned char> binary) {

@@ -8,6 +8,30 @@
 #include "query.hpp"
 
 namespace plugpu::opencl {
+namespace {
+
+// `after` may be null.
+EventRef marker_on(cl_command_queue queue, cl_event after) {
+  cl_event made = nullptr;
+  check(cl.EnqueueMarkerWithWaitList(queue, after != nullptr ? 1 : 0,
+                                     after != nullptr ? &after : nullptr, &made),
+        "clEnqueueMarkerWithWaitList");
+  cl.Flush(queue);
+  return EventRef(made);
+}
+
+template <typename Condition>
+bool comes_within(std::chrono::milliseconds limit, Condition condition) {
+  using Clock = std::chrono::steady_clock;
+  for (const auto end = Clock::now() + limit; Clock::now() < end; std::this_thread::yield()) {
+    if (condition()) {
+      return true;
+    }
+  }
+  return condition();
+}
+
+}  // namespace
 
 Stream::Stream(Device& device, QueueRef queue)
     : device_(device), queue_(std::move(queue)), steps_(std::make_shared<HostSteps>(device)) {}
@@ -20,7 +44,7 @@ Stream::~Stream() {
 void Stream::enqueue_host_work(HostWork work) {
   Latch latch(device_);
   const std::lock_guard lock(mutex_);
-  if (exposures_ > 0) {
+  if (!is_tail_sure()) {
     append_marker();
   }
   EventRef before = tail_;
@@ -45,13 +69,25 @@ void Stream::wait_for(Device& owner, const EventRef& event) {
 
 EventRef Stream::tail() {
   const std::lock_guard lock(mutex_);
-  if (exposures_ > 0) {
+  if (!is_tail_sure()) {
     append_marker();
   }
   return tail_;
 }
 
-EventRef Stream::mark() {
+// Profiling slows every command of a queue, so the time is taken on a second one.
+EventRef Stream::timestamp() {
+  const std::lock_guard lock(mutex_);
+  if (!timing_queue_) {
+    timing_queue_ = device_.make_queue(CL_QUEUE_PROFILING_ENABLE);
+  }
+  append_marker();
+  EventRef timed = marker_on(timing_queue_.get(), tail_.get());
+  append_barrier(timed.get());
+  return timed;
+}
+
+EventRef Stream::marker() {
   const std::lock_guard lock(mutex_);
   append_marker();
   return tail_;
@@ -60,45 +96,54 @@ EventRef Stream::mark() {
 bool Stream::is_done() {
   {
     const std::lock_guard lock(mutex_);
+    was_queried_ = true;
     if (!device_.is_done(tail_.get())) {
       return false;
     }
-  }
-  return exposures_ <= 0 || is_passed_soon(mark().get());
-}
-
-// Even an idle queue takes a moment to pass a marker.
-bool Stream::is_passed_soon(cl_event marker) {
-  using Clock = std::chrono::steady_clock;
-  // PoCL submits a command once all before it are done. Then only a thread has to wake, which takes
-  // longer on a busy machine.
-  const bool is_next =
-      device_.facts().is_pocl &&
-      query<cl_int>(cl.GetEventInfo, marker, CL_EVENT_COMMAND_EXECUTION_STATUS) != CL_QUEUED;
-  const std::chrono::milliseconds patience(is_next ? 200 : 1);
-  for (const auto end = Clock::now() + patience; Clock::now() < end; std::this_thread::yield()) {
-    if (device_.is_done(marker)) {
+    if (is_tail_sure()) {
       return true;
     }
   }
-  return device_.is_done(marker);
+  return is_passed_soon(marker().get());
+}
+
+// Even an idle queue takes a while to pass a marker: milliseconds, on a GPU that processes share.
+bool Stream::is_passed_soon(cl_event marker) {
+  constexpr std::chrono::milliseconds grace(1);
+  constexpr std::chrono::milliseconds longest_latency(200);
+  const auto is_passed = [&] { return device_.is_done(marker); };
+  if (device_.facts().is_pocl) {
+    // It submits a command as soon as all before it are done.
+    return query<cl_int>(cl.GetEventInfo, marker, CL_EVENT_COMMAND_EXECUTION_STATUS) != CL_QUEUED &&
+           comes_within(longest_latency, is_passed);
+  }
+  const EventRef on_idle_queue = marker_on(device_.own_queue(), nullptr);
+  comes_within(longest_latency,
+               [&] { return is_passed() || device_.is_done(on_idle_queue.get()); });
+  return comes_within(grace, is_passed);
 }
 
 void Stream::conceal() {
-  mark();
+  marker();
   --exposures_;
 }
 
 void Stream::close() {
-  if (exposures_ > 0) {
-    sdk::guarded(nullptr, [this] { mark(); });  // A lost device has no work left to cover.
-    exposures_ = 0;
-  }
+  sdk::guarded(nullptr, [this] { tail(); });  // A lost device has no work left to cover.
+  exposures_ = 0;
   steps_->dismiss();
 }
 
 void Stream::refuse(cl_int result, const char* name) {
-  device_.is_done(tail_.get());  // The fault may be that of earlier work.
+  // The fault may be that of earlier work, which then fails a marker too.
+  cl_event probe = nullptr;
+  if (result != CL_OUT_OF_HOST_MEMORY) {
+    const cl_int marked = cl.EnqueueMarkerWithWaitList(queue(), 0, nullptr, &probe);
+    if (marked != CL_SUCCESS && marked != CL_OUT_OF_HOST_MEMORY) {
+      device_.lose(marked);
+    }
+  }
+  device_.is_done(EventRef(probe).get());
   fail(result, std::string(name) + " failed");
 }
 

@@ -1,9 +1,11 @@
 // A stream: an in-order command queue.
 //
 // Note [The tail]
-// OpenCL cannot say whether a queue is idle, so a stream keeps the event of its last command. A
-// query, a wait or a record then needs no command of its own. That fails once the queue is exposed
-// to the program, which may add commands that we do not see: each of the three then adds a marker.
+// OpenCL cannot say whether a queue is idle, only whether a command is done. So a stream keeps the
+// event of its last command. Where it has none, it adds a marker and has to watch that for a
+// moment. An event makes a launch on NVIDIA a fifth slower, so commands get theirs only once the
+// stream has been queried. And the tail is never sure once the queue is exposed to the program,
+// which may add commands that we do not see.
 #pragma once
 
 #include <atomic>
@@ -29,7 +31,9 @@ class Stream {
   template <typename Function, typename... Arguments>
   void enqueue(const char* name, Function function, Arguments... arguments) {
     const std::lock_guard lock(mutex_);
-    append(name, [&](cl_event* made) { return function(queue(), arguments..., 0, nullptr, made); });
+    append(name, [&](cl_event* made) {
+      return function(queue(), arguments..., 0, nullptr, was_queried_ ? made : nullptr);
+    });
   }
 
   // The same for a blocking call, which holds up no other thread that uses the stream.
@@ -38,7 +42,7 @@ class Stream {
     device_.check_not_lost();
     if (const cl_int result = function(queue(), arguments..., 0, nullptr, nullptr);
         result != CL_SUCCESS) {
-      device_.wait(mark().get());  // The fault may be that of earlier work.
+      device_.wait(marker().get());  // The fault may be that of earlier work.
       check(result, name);
     }
   }
@@ -51,8 +55,8 @@ class Stream {
   // An event for all the work so far. Null if there has been none.
   EventRef tail();
 
-  // The same, but always a new command, whose time is that of this place in the stream.
-  EventRef mark();
+  // The same, but always a new command, which has the time of this place in the stream.
+  EventRef timestamp();
 
   bool is_done();
 
@@ -77,11 +81,16 @@ class Stream {
     // A command need not start before a flush, and work on a stream starts by itself.
     cl.Flush(queue());
     tail_ = EventRef(made);
+    has_work_past_tail_ = made == nullptr;
   }
   [[noreturn]] void refuse(cl_int result, const char* name);
+  [[nodiscard]] bool is_tail_sure() const noexcept {
+    return !has_work_past_tail_ && exposures_ <= 0;
+  }
   void append_marker();
   void append_barrier(cl_event event);
 
+  EventRef marker();
   bool is_passed_soon(cl_event marker);
 
   Device& device_;
@@ -90,6 +99,9 @@ class Stream {
   std::atomic<std::int64_t> exposures_{0};
   std::mutex mutex_;
   EventRef tail_;
+  bool has_work_past_tail_ = false;
+  bool was_queried_ = false;
+  QueueRef timing_queue_;
 };
 
 }  // namespace plugpu::opencl

@@ -1,6 +1,6 @@
 // An OpenCL layer that gives a real driver's devices the traits in STANDIN_OPENCL_TRAITS:
 //
-//   gpu         it is a GPU with memory of its own, and without SVM
+//   gpu         it is a GPU with memory of its own, without SVM, on a platform with no name
 //   modest      it has no doubles and no subnormal floats, as many integrated GPUs
 //   inexact     its compiler rounds twice in an fma
 //   fault       from the moment that the variable holds this, every command has failed
@@ -47,6 +47,15 @@ cl_int device_info(cl_device_id device, cl_device_info key, size_t room, void* v
   return result;
 }
 
+cl_int platform_info(cl_platform_id platform, cl_platform_info key, size_t room, void* value,
+                     size_t* size) {
+  const cl_int result = driver.clGetPlatformInfo(platform, key, room, value, size);
+  if (has_trait("gpu") && key == CL_PLATFORM_NAME && value != nullptr) {
+    answer(value, '\0');
+  }
+  return result;
+}
+
 // The plugin gives one text, which ends in NUL.
 cl_program create_program(cl_context context, cl_uint count, const char** texts,
                           const size_t* lengths, cl_int* result) {
@@ -87,6 +96,7 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch,
                    cl_uint* num_entries_ret, const cl_icd_dispatch** layer_dispatch_ret) {
   std::memcpy(&driver, target_dispatch, std::min(sizeof driver, num_entries * sizeof(void*)));
   layer = driver;
+  layer.clGetPlatformInfo = platform_info;
   layer.clGetDeviceInfo = device_info;
   layer.clCreateProgramWithSource = create_program;
   layer.clGetEventInfo = event_info;

@@ -58,7 +58,11 @@ endif
 if have_opencl
   # On the machine's own drivers, which in CI is PoCL.
   two_devices = pocl_env + {'POCL_DEVICES': 'pthread pthread'}
-  no_clblast = ['opencl', '--skip', 'libraries:']
+  no_clblast = ['opencl', '--skip', 'libraries:', '--jobs', '2', '--timeout', '300']
+  if get_option('b_sanitize') != 'none'
+    # Their time goes into compiling kernels, which no sanitizer watches.
+    no_clblast += ['--skip', 'random:', '--skip', 'reductions:']
+  endif
   hardware_checks += {
     'opencl': {'args': no_clblast, 'env': two_devices},
     'opencl-cl-mem': {'args': no_clblast, 'env': two_devices + {'PLUGPU_OPENCL_MEMORY': 'cl_mem'}},
