@@ -32,8 +32,7 @@ ProductOperand::ProductOperand(Device device, plugpu_type type, std::size_t rows
     at(index / columns / rows, index / columns % rows, index % columns) =
         static_cast<double>(words[index]) * 0x1P-63;
   }
-  memory_ =
-      std::make_shared<Buffer<std::byte>>(device, values_.size() * sdk::detail::real_size(type));
+  memory_ = std::make_shared<Buffer<std::byte>>(device, values_.size() * sdk::real_size(type));
   upload();
 }
 
@@ -70,7 +69,7 @@ std::size_t ProductOperand::count_nans() const {
 }
 
 void* ProductOperand::data() const {
-  return memory_->data() + first_ * sdk::detail::real_size(type_);
+  return memory_->data() + first_ * sdk::real_size(type_);
 }
 
 Product::Product(Device on, const ProductKind& its_kind, ProductShape its_shape,

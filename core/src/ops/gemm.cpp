@@ -177,7 +177,7 @@ void gemm(Device& device, plugpu_matrix_product product) {
     return;
   }
   const Target target(current_stream(device));
-  const std::size_t factor_size = sdk::detail::real_size(product.factor_type);
+  const std::size_t factor_size = sdk::real_size(product.factor_type);
   const StoredMatrices a =
       use_matrices(target,
                    {product.a, factor_size,
@@ -192,7 +192,7 @@ void gemm(Device& device, plugpu_matrix_product product) {
                    "matrix b");
   const StoredMatrices c = use_matrices(
       target,
-      {product.c, sdk::detail::real_size(product.result_type), MatrixShape{product.m, product.n},
+      {product.c, sdk::real_size(product.result_type), MatrixShape{product.m, product.n},
        product.c_stride, product.batch_count, product.c_batch_stride},
       "matrix c");
   if (product.k != 0 && (c.surely_overlaps(a) || c.surely_overlaps(b))) {

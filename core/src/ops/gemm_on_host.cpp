@@ -52,7 +52,7 @@ class HostMatrix {
  private:
   [[nodiscard]] Region region_at(const void* memory, std::uint64_t row_length,
                                  std::uint64_t stride) const {
-    const std::size_t element = sdk::detail::real_size(type_);
+    const std::size_t element = sdk::real_size(type_);
     return {{&stream_.device, memory},
             values_.size() / row_length,
             row_length * element,

@@ -4,7 +4,7 @@
 
 namespace plugpu::core {
 
-// As plugpu_copy. The size is not 0.
+// As plugpu_copy_strided, and below as plugpu_copy with a size that is not 0.
 void copy(const Region& destination, const Region& source);
 
 inline void copy(Place destination, Place source, std::size_t size) {

@@ -6,6 +6,7 @@ suites += {
     'default_stream_test.cpp',
     'fault_sweep_test.cpp',
     'gemm_test.cpp',
+    'kernel_sets_test.cpp',
     'life_cycle_test.cpp',
     'memory_test.cpp',
     'pinning_test.cpp',

@@ -3,6 +3,7 @@
 
 #include <plugpu/abi/types.h>
 #include <plugpu/float16.hpp>
+#include <plugpu/sdk/reduce.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -19,10 +20,6 @@ auto visit_real(plugpu_type type, Visit visit) {
     return visit(BFloat16{});
   }
   return type == PLUGPU_TYPE_FLOAT64 ? visit(0.0) : visit(0.0F);
-}
-
-inline std::size_t real_size(plugpu_type type) {
-  return visit_real(type, [](auto zero) { return sizeof(zero); });
 }
 
 inline const void* advanced(const void* values, plugpu_type type, std::uint64_t count) {
