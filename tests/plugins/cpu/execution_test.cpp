@@ -128,6 +128,22 @@ std::size_t volume_of(const Dim3& size) {
 
 TEST_CASE("the CPU runs each thread once, and a barrier holds a block's live threads together") {
   const Module module = cpu_module(block_kernels);
+  // First, since stacks are kept.
+  if (!under_sanitizer) {
+    const std::string words = in_child([&] {
+      Buffer<int> all = cpu_ints(1024);
+      rlim_t pages = 0;
+      std::ifstream("/proc/self/statm") >> pages;
+      const rlim_t bytes = pages * getpagesize() + (100 << 20);
+      const rlimit too_few_stacks{bytes, bytes};
+      setrlimit(RLIMIT_AS, &too_few_stacks);
+      module.kernel("large_frames").launch(one_block(1024), all);
+      return std::string(error_of([] { the_cpu().synchronize(); }).what());
+    });
+    CAPTURE(words);
+    CHECK(contains(words, "has no stack"));
+  }
+
   for (LaunchShape shape : std::vector<LaunchShape>{
            {{1}, {1}}, {{101}, {33}}, {{3, 5, 2}, {5, 3, 7}}, {{1, 9}, {1, 8, 2}}, {{4}, {1024}}}) {
     const std::size_t threads = volume_of(shape.block);
@@ -163,21 +179,6 @@ TEST_CASE("the CPU runs each thread once, and a barrier holds a block's live thr
   Buffer<int> distant = cpu_ints(72'000);
   module.kernel("distant").launch({{first_distant + 72}, {1000}}, distant, first_distant);
   CHECK(distant.to_vector() == counted_up(distant.size()));
-
-  if (!under_sanitizer) {
-    const std::string words = in_child([&] {
-      Buffer<int> all = cpu_ints(1024);
-      rlim_t pages = 0;
-      std::ifstream("/proc/self/statm") >> pages;
-      const rlim_t bytes = pages * getpagesize() + (100 << 20);
-      const rlimit too_few_stacks{bytes, bytes};
-      setrlimit(RLIMIT_AS, &too_few_stacks);
-      module.kernel("large_frames").launch(one_block(1024), all);
-      return std::string(error_of([] { the_cpu().synchronize(); }).what());
-    });
-    CAPTURE(words);
-    CHECK(contains(words, "has no stack"));
-  }
 
   const Kernel rotate = module.kernel("rotate");
   const std::uint32_t most = rotate.info().max_dynamic_shared_memory;
