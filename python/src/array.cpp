@@ -127,12 +127,13 @@ Array::Array(std::unique_ptr<Loan> loan, Device expected)
   flags = info.flags;
 }
 
-Array::Array(std::unique_ptr<Loan> loan) : loan_(std::move(loan)) {
+Array::Array(Device its_device, std::unique_ptr<Loan> loan)
+    : device(its_device), loan_(std::move(loan)) {
   const dlpack::Tensor& tensor = loan_->tensor();
-  data = tensor.data;
-  size = loan_->buffer_size();
+  data = static_cast<char*>(tensor.data) + tensor.byte_offset;
   type = {static_cast<DataType::Code>(tensor.type_code), tensor.type_bits, tensor.type_lanes};
   shape.assign(tensor.shape, tensor.shape + tensor.rank);
+  size = count() * size_of(type);
   flags = loan_->is_read_only() ? PLUGPU_TENSOR_READ_ONLY : 0;
 }
 

@@ -18,8 +18,9 @@ class Array {
   // Another library's, on `expected` if that is a device.
   Array(std::unique_ptr<Loan> loan, Device expected);
 
-  // A buffer's ordinary host memory, for operations that are over when they return.
-  explicit Array(std::unique_ptr<Loan> loan);
+  // A plain loan that the core is not told of, for work that its producer will not overtake. With
+  // no device it is ordinary host memory.
+  Array(Device its_device, std::unique_ptr<Loan> loan);
 
   // Elements in a row, which `base` keeps alive.
   Array(Device its_device, void* first, std::size_t count, DataType its_type, nb::object base);

@@ -42,19 +42,32 @@ nb::object to_capsule(const Array& array, std::optional<std::intptr_t> stream,
            "the array can only be shared as it is, on " + array.device.to_string());
   }
   const std::optional<AnyStream> consumer = consumer_of(array, stream);
-  const plugpu_tensor_info info{
-      .struct_size = sizeof info,
-      .flags = array.flags,
-      .device = (array.is_pinned ? Device::parse("cpu:0") : array.device).handle(),
-      .data = array.data,
-      .size = array.size,
-      .shape = array.shape.data(),
-      .rank = static_cast<std::int32_t>(array.shape.size()),
-      .type_code = static_cast<std::uint8_t>(array.type.code),
-      .type_bits = array.type.bits,
-      .type_lanes = array.type.lanes};
+  const plugpu_tensor_info info{.struct_size = sizeof info,
+                                .flags = array.flags,
+                                .device = array.device.handle(),
+                                .data = array.data,
+                                .size = array.size,
+                                .shape = array.shape.data(),
+                                .rank = static_cast<std::int32_t>(array.shape.size()),
+                                .type_code = static_cast<std::uint8_t>(array.type.code),
+                                .type_bits = array.type.bits,
+                                .type_lanes = array.type.lanes};
+  const bool is_versioned = max_version.value_or(Pair{}).first >= 1;
+  if (array.is_pinned) {
+    return Loan::capsule_for(nb::find(array),
+                             {.data = info.data,
+                              .place = {dlpack::device_cpu, 0},
+                              .rank = info.rank,
+                              .type_code = info.type_code,
+                              .type_bits = info.type_bits,
+                              .type_lanes = info.type_lanes,
+                              .shape = const_cast<std::int64_t*>(info.shape),
+                              .strides = nullptr,
+                              .byte_offset = 0},
+                             is_versioned);
+  }
   plugpu_stream handle = consumer ? consumer->view.handle() : nullptr;
-  if (max_version.value_or(Pair{}).first < 1) {
+  if (!is_versioned) {
     return capsule_of(
         detail::output_of<DLManagedTensor*>(plugpu_dlpack_export_legacy, &info, handle));
   }

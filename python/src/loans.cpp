@@ -116,6 +116,23 @@ nb::object ask_for_capsule(nb::handle producer, nb::handle stream) {
 
 }  // namespace
 
+Loan::Loan() {
+  managed_.major = dlpack::major_version;
+  managed_.minor = dlpack::minor_version;
+  managed_.context = legacy_form_.context = this;
+  managed_.deleter = hand_back<dlpack::Versioned>;
+  legacy_form_.deleter = hand_back<dlpack::Legacy>;
+}
+
+nb::object Loan::capsule_for(nb::handle owner, const dlpack::Tensor& tensor, bool is_versioned) {
+  return_loans();
+  auto* loan = new Loan;
+  loan->owner_ = nb::borrow(owner);
+  loan->managed_.tensor = loan->legacy_form_.tensor = tensor;
+  return is_versioned ? make_capsule<dlpack::Versioned>(&loan->managed_)
+                      : make_capsule<dlpack::Legacy>(&loan->legacy_form_);
+}
+
 std::unique_ptr<Loan> Loan::of_buffer(nb::handle producer) {
   if (PyObject_CheckBuffer(producer.ptr()) == 0) {
     return nullptr;
@@ -210,6 +227,18 @@ void Loan::take_capsule(nb::handle capsule) {
   }
 }
 
+bool Loan::is_plain() const {
+  const dlpack::Tensor& it = tensor();
+  const std::size_t item_size = std::size_t{it.type_bits} * it.type_lanes / CHAR_BIT;
+  bool plain = !it.place.has_handles() && it.type_bits % CHAR_BIT == 0 && item_size != 0 &&
+               (number_of(it.data) + it.byte_offset) % item_size == 0;
+  std::int64_t stride = 1;
+  for (std::int32_t axis = it.rank; it.strides != nullptr && axis-- > 0; stride *= it.shape[axis]) {
+    plain = plain && (it.shape[axis] == 1 || it.strides[axis] == stride);
+  }
+  return plain;
+}
+
 Loan::~Loan() {
   delete_tensor(versioned_);
   delete_tensor(legacy_);
@@ -225,8 +254,9 @@ ImportedTensor Loan::import(std::unique_ptr<Loan> loan, Device expected) {
   return tensor;
 }
 
-void Loan::hand_back(DLManagedTensorVersioned* managed) noexcept {
-  auto* loan = static_cast<Loan*>(reinterpret_cast<dlpack::Versioned*>(managed)->context);
+template <class Managed>
+void Loan::hand_back(typename Managed::Public* managed) noexcept {
+  auto* loan = static_cast<Loan*>(reinterpret_cast<Managed*>(managed)->context);
   loan->next_ = ended_loans.load();
   while (!ended_loans.compare_exchange_weak(loan->next_, loan)) {
   }

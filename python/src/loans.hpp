@@ -26,6 +26,9 @@ class Loan {
   // With `find_stream` a slower look for the producer's stream is worth it.
   static std::unique_ptr<Loan> of_tensor(nb::handle producer, bool find_stream);
 
+  // The other way: a capsule for host memory that `owner` keeps alive, where the core lends none.
+  static nb::object capsule_for(nb::handle owner, const dlpack::Tensor& tensor, bool is_versioned);
+
   Loan(const Loan&) = delete;
   Loan& operator=(const Loan&) = delete;
   ~Loan();
@@ -33,6 +36,9 @@ class Loan {
   [[nodiscard]] const dlpack::Tensor& tensor() const { return managed_.tensor; }
   [[nodiscard]] bool is_read_only() const { return (managed_.flags & dlpack::flag_read_only) != 0; }
   [[nodiscard]] std::size_t buffer_size() const { return buffer_.len; }
+
+  // Whether it has an address, and whole, aligned elements with no gaps.
+  [[nodiscard]] bool is_plain() const;
 
   // The producer's current stream, if it told, and then nothing has been ordered yet. Otherwise the
   // device's current stream follows the producer's work.
@@ -44,17 +50,15 @@ class Loan {
  private:
   friend void return_loans();
 
-  Loan() = default;
+  Loan();
   bool take_through_table(nb::handle producer);
   void take_capsule(nb::handle capsule);
-  static void hand_back(DLManagedTensorVersioned* managed) noexcept;
+  template <class Managed>
+  static void hand_back(typename Managed::Public* managed) noexcept;
 
-  dlpack::Versioned managed_{.major = dlpack::major_version,
-                             .minor = dlpack::minor_version,
-                             .context = this,
-                             .deleter = hand_back,
-                             .flags = 0,
-                             .tensor = {}};
+  dlpack::Versioned managed_{};
+  dlpack::Legacy legacy_form_{};
+  nb::object owner_;
   dlpack::Versioned* versioned_ = nullptr;
   dlpack::Legacy* legacy_ = nullptr;
   Py_buffer buffer_{};

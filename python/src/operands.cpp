@@ -24,6 +24,15 @@ const Array* own_array(nb::handle object) {
   return !object.is_none() && nb::try_cast(object, array, /*convert=*/false) ? array : nullptr;
 }
 
+// A producer reuses memory in the order of its stream, which will follow the work. So the core need
+// not hold the array, unless a graph of plugpu's may be capturing, or it has an error to give.
+Device device_for_direct_use(const Loan& loan, Device expected) {
+  const Device device = device_from_dlpack({loan.tensor().place.type, loan.tensor().place.id});
+  const bool is_direct = loan.is_plain() && (!expected || device == expected) &&
+                         device.current_stream() == device.default_stream();
+  return is_direct ? device : Device();
+}
+
 }  // namespace
 
 const Array& Operands::add(nb::handle object, Device expected) {
@@ -36,7 +45,9 @@ const Array& Operands::add(nb::handle object, Device expected) {
     loan = Loan::of_tensor(object, /*find_stream=*/true);
   }
   const auto native = loan->stream();
-  const Array& array = borrowed_.emplace_front(std::move(loan), expected);
+  const Device direct = native ? device_for_direct_use(*loan, expected) : Device();
+  const Array& array = direct ? borrowed_.emplace_front(direct, std::move(loan))
+                              : borrowed_.emplace_front(std::move(loan), expected);
   foreign_.push_back(
       {array.device, native ? std::optional(adopted(array.device, *native)) : std::nullopt});
   return array;
@@ -44,7 +55,7 @@ const Array& Operands::add(nb::handle object, Device expected) {
 
 const Array& Operands::add_device_or_host(nb::handle object) {
   std::unique_ptr<Loan> loan = own_array(object) == nullptr ? Loan::of_buffer(object) : nullptr;
-  return loan != nullptr ? borrowed_.emplace_front(std::move(loan)) : add(object);
+  return loan != nullptr ? borrowed_.emplace_front(Device(), std::move(loan)) : add(object);
 }
 
 void Operands::run_among_streams(const std::function<void()>& work) {

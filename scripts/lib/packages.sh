@@ -16,7 +16,7 @@ optional_test_packages=(
   libjna-java libopenmpi-dev openmpi-bin python3-dev python3-venv qemu-user
 )
 # From PyPI, for the Python package and its tests.
-python_packages=('nanobind>=3,<4' numpy pytest pytest-tap)
+python_packages=('nanobind>=3,<4' numpy pytest)
 ci_packages=(
   clang-16 clang-format-16 clang-tidy-16 flake8 libclang-rt-16-dev llvm-16 mypy
   shellcheck

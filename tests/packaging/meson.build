@@ -10,6 +10,7 @@ foreach name : ['installed', 'source']
     args: files(name + '_test.py'),
     env: python_env + {
       'BUILD_DIR': meson.global_build_root(),
+      'PACKAGE_PYTHON': get_option('python'),
       'PREFIX': get_option('prefix'),
       'VERSION': meson.project_version(),
     },

@@ -64,6 +64,26 @@ class Sources(Hosting):
         self.succeed("ninja", "-C", "build", "agree")
         self.run_main_job("build/agree")
 
+    def test_pip_installs_from_a_git_url_into_a_fresh_environment(self) -> None:
+        self.require_programs("git")
+        self.succeed(self.built("PACKAGE_PYTHON"), "-m", "venv", "venv")
+        repository = self.unpacked_archive()
+        self.commit_all(repository)
+        options = [*QUICK, "-Dunity_size=1000", *(f"-D{option}" for option in CPU_ONLY)]
+        self.succeed("venv/bin/pip", "install", "numpy", f"git+{repository.as_uri()}",
+                     *(f"--config-settings=setup-args={option}" for option in options))
+        shutil.rmtree(repository)
+
+        python = self.scratch / "venv/bin/python"
+        self.assertIn("cpu:0", self.succeed("venv/bin/plugpu", "devices").stdout)
+        examples = PROJECT / "examples/python"
+        self.assertIn("0.6129", self.succeed(python, examples / "with_numpy.py").stdout)
+        self.assertIn("[3. 3. 3. 3.]", self.succeed(python, examples / "first_kernel.py").stdout)
+
+        prefix = self.succeed(python, "-c", "import plugpu; print(plugpu.prefix(), end='')").stdout
+        self.succeed("cc", HERE / "cmake_c_host/version.c", f"-I{prefix}/include",
+                     f"-L{prefix}/lib", "-lplugpu")
+
 
 if __name__ == "__main__":
     tap.main(Sources)

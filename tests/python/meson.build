@@ -6,8 +6,11 @@ endif
 test(
   'python',
   package_python,
-  args: ['-m', 'pytest', '--tap', '-p', 'no:cacheprovider', meson.current_source_dir()],
-  env: {'PYTHONPATH': meson.project_build_root() / 'python', 'PYTHONDONTWRITEBYTECODE': '1'},
+  args: [
+    '-m', 'pytest', '-p', 'pytest_as_tap', '-p', 'no:terminal', '-p', 'no:cacheprovider',
+    meson.current_source_dir(),
+  ],
+  env: python_env + {'PYTHONPATH': python_env['PYTHONPATH'] + ':' + meson.project_build_root() / 'python'},
   depends: [python_extension, staged],
   protocol: 'tap',
   timeout: 900,
