@@ -18,9 +18,7 @@ struct PartyState {
 
 namespace {
 
-struct PartyStates : StreamBoundPool<PartyState> {
-  explicit PartyStates(Device& /*device*/) {}
-};
+using PartyStates = StreamBoundPool<PartyState>;
 
 [[gnu::constructor]] void forget_party_states_after_fork() {
   on_fork_child(PerDevice<PartyStates>::forget);
@@ -58,10 +56,10 @@ void CollectiveParty::follow(CollectiveParty& other, std::uint64_t mark) {
   if (&other == this) {
     return;
   }
-  if (can_wait_ && other.can_store_) {
-    other.state_->counter.queue_wait(stream, mark);
-  } else {
+  if (!can_wait_ || !other.can_store_) {
     other.stream.wait();
+  } else if (Counter& counter = other.state_->counter; !counter.has_arrived()) {
+    counter.queue_wait(stream, mark);
   }
 }
 

@@ -86,6 +86,7 @@ class ReductionPipeline {
       }
       pass_on_outcomes();
       spread(followers_, uploads_, size_);
+      release_ring();
     } catch (const Failure& failure) {
       give_up(failure);
       throw;
@@ -93,8 +94,6 @@ class ReductionPipeline {
       give_up(Failure(PLUGPU_OUT_OF_MEMORY, "the host ran out of memory"));
       throw;
     }
-    release_ring();
-    release_some();  // The rings of earlier reductions.
   }
 
  private:
@@ -312,12 +311,17 @@ class ReductionPipeline {
     if (ring_ == nullptr) {
       return;
     }
+    // Events would be much of a short reduction, but a backlog that nobody waits for needs them.
+    const auto fence = [is_backlog = ring_.use_count() > 1](Stream& stream) {
+      return is_backlog ? Fence(stream) : Fence::lazy(stream);
+    };
     std::vector<Fence> fences;
     fences.reserve(others_.size() + 1);
-    fences.emplace_back(own_.stream);
+    fences.push_back(fence(own_.stream));
     for (const CollectiveParty& party : others_) {
-      fences.emplace_back(party.stream);
+      fences.push_back(fence(party.stream));
     }
+    release_some();  // The rings of earlier reductions.
     release_after(std::move(fences), {.pool = ring_->pool, .run = [ring = ring_] {}});
   }
 

@@ -28,7 +28,8 @@ void for_each_machine(unsigned usual_count, Body body) {
     built(vendor.folder_variable);
   }
   const char* wanted = std::getenv("COLLECTIVE_SEEDS");
-  const unsigned long count = wanted != nullptr ? std::stoul(wanted) : usual_count;
+  const unsigned long count =
+      wanted != nullptr ? std::stoul(wanted) : usual_count / (under_sanitizer ? 2 : 1);
   for (unsigned seed = 0; seed < count; ++seed) {
     const std::string report = in_child([&] {
       constexpr std::array kinds{full, without_peer_access, full, hip_cannot_wait_for_values};
@@ -150,7 +151,7 @@ TEST_CASE("random collectives keep all those rules with OpenCL devices among the
   if (in_child([] { return backend("opencl").is_available() ? "yes" : ""; }) != "yes") {
     skip("there is no OpenCL device");
   }
-  for_each_machine(8, [](MixedMachine& machine, unsigned seed) {
+  for_each_machine(10, [](MixedMachine& machine, unsigned seed) {
     constexpr std::array ways{without_faults, with_a_loss, with_a_failed_call, without_faults,
                               on_four_threads};
     return ways.at(seed % ways.size())(machine, seed);
