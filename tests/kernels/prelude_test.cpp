@@ -3,10 +3,10 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <limits>
 #include <numbers>
 #include <numeric>
+#include <span>
 #include <sstream>
 
 #include "kernels/everywhere.hpp"
@@ -217,7 +217,8 @@ template <class T, class Draw>
 bool holds_draw(const Buffer<T>& buffer, Draw draw) {
   std::vector<T> expected(draw_count);
   draw(far_generator(), expected);
-  return std::memcmp(buffer.to_vector().data(), expected.data(), draw_count * sizeof(T)) == 0;
+  const std::vector<T> values = buffer.to_vector();
+  return std::ranges::equal(std::as_bytes(std::span(values)), std::as_bytes(std::span(expected)));
 }
 
 template <class T>
