@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <stdexcept>
+#include <vector>
 
 #include "support/driver.hpp"
 #include "support/work.hpp"
@@ -114,6 +116,27 @@ VENDOR_CASE("an update that fails leaves the graph as it was, and ends the captu
   CHECK(status_of([&] { scene.graph.update(scene.stream, [&] { fill(scene.words, 0U); }); }) ==
         Status::vendor_error);
   CHECK(scene.gives(pattern));
+}
+
+TEST_CASE("cpu: a replay reads pinned memory anew, multiplies, and copies with a stride") {
+  allow_backend("cpu");
+  const Device device = Device::parse("cpu:0");
+  const StreamGuard on_stream(device.per_thread_stream());
+  PinnedBuffer<float> input(device, 4);
+  auto column = Buffer<float>::zeroed(device, 2);
+  const Graph graph = Graph::capture(device.per_thread_stream(), [&] {
+    Buffer<float> factor(device, 4);
+    Buffer<float> square(device, 4);
+    copy(factor, input);
+    gemm(MatrixView(square, 2, 2), MatrixView(factor, 2, 2), MatrixView(factor, 2, 2));
+    copy(MatrixView(column, 2, 1, 1), MatrixView(square, 2, 1, 2));
+  });
+  CHECK(column.to_vector() == std::vector{0.0F, 0.0F});
+  for (const float value : {1.0F, 3.0F}) {
+    std::fill_n(input.data(), input.size(), value);
+    graph.launch();
+    CHECK(column.to_vector() == std::vector(2, 2 * value * value));
+  }
 }
 
 TEST_CASE("cpu: launches of one graph on two streams take turns") {
