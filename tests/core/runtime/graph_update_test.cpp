@@ -65,7 +65,7 @@ VENDOR_CASE("an update with as many nodes but other edges takes effect") {
   Updated scene(driver.device(0));
   const Stream fork(driver.device(0));
   Buffer<std::uint32_t> other(driver.device(0), few_words);
-  scene.graph.update(scene.stream, [&] {
+  scene.graph = Graph::capture(scene.stream, [&] {
     fork.wait(scene.stream.record());
     fill(scene.words, pattern);
     const StreamGuard on_fork(fork);

@@ -77,12 +77,13 @@ VENDOR_CASE("a buffer that another thread frees comes back after the per-thread 
     std::thread([&] { later.push_back(allocate()); }).join();
     return later.back().data() == address;
   };
-  Gate gate(stream);
   const StreamGuard on_stream(stream);
+  Buffer<std::uint32_t> own(device, 1);
+  Gate gate(stream);
   fill(buffer, 0U);
   std::thread([&] { buffer.reset(); }).join();
   CHECK_FALSE(has_come_back());
-  Buffer<std::uint32_t> own = Buffer<std::uint32_t>::zeroed(device, 1);
+  fill(own, 0U);
   CHECK_FALSE(has_come_back());
   gate.open();
   // This thread waits only behind plugpu's back.
