@@ -65,12 +65,15 @@ class Libraries {
 
   static void library_gemm_f32(std::int32_t device, plugpu_native_stream stream, void* handle,
                                const plugpu_gemm_arguments& product) {
-    multiply(device, stream, handle, product);
+    launch_with_blas(device, stream, [&](const MathLibrary& math) { math.gemm(handle, product); });
   }
 
   static void library_gemm(std::int32_t device, plugpu_native_stream stream, void* handle,
                            const plugpu_matrix_product& product) {
-    multiply(device, stream, handle, product);
+    launch_with_blas(device, stream, [&](const MathLibrary& math) {
+      math.bind(handle, stream);
+      math.gemm(handle, product);
+    });
   }
 
  private:
@@ -79,12 +82,11 @@ class Libraries {
     std::atomic<bool> waiting{false};
   };
 
-  static void multiply(std::int32_t device, plugpu_native_stream stream, void* handle,
-                       const auto& product) {
+  static void launch_with_blas(std::int32_t device, plugpu_native_stream stream, auto work) {
     use(device, PLUGPU_LIBRARY_BLAS, [&](const MathLibrary& math) {
       check_stream_is_usable<V>(stream);
       V::check_can_launch(Native{stream});
-      math.gemm(handle, product);
+      work(math);
     });
   }
 

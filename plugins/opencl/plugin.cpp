@@ -266,12 +266,25 @@ struct LibraryEntries {
   static void library_gemm(Index device, NativeStream native, void* /*handle*/,
                            const plugpu_matrix_product& product) {
     Stream& stream = stream_of(device, native);
-    multiply_matrices(stream, product);
-    stream.conceal();  // This borrower was the core, which is done with the queue.
+    stream.expose();
+    multiply_and_conceal(stream, product);
   }
-  static void library_gemm_f32(Index device, NativeStream stream, void* handle,
+  // Binding has exposed the stream.
+  static void library_gemm_f32(Index device, NativeStream native, void* /*handle*/,
                                const plugpu_gemm_arguments& one) {
-    library_gemm(device, stream, handle, sdk::detail::as_product(one));
+    multiply_and_conceal(stream_of(device, native), sdk::detail::as_product(one));
+  }
+
+ private:
+  // This borrower is the core, which is then done with the queue.
+  static void multiply_and_conceal(Stream& stream, const plugpu_matrix_product& product) {
+    try {
+      multiply_matrices(stream, product);
+    } catch (...) {
+      stream.conceal();
+      throw;
+    }
+    stream.conceal();
   }
 };
 

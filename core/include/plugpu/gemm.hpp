@@ -3,6 +3,7 @@
 #include <plugpu/c/array.h>
 #include <plugpu/float16.hpp>
 #include <plugpu/matrix_view.hpp>
+#include <plugpu/sdk/matrix_product.hpp>
 
 #include <concepts>
 #include <cstddef>
@@ -116,20 +117,22 @@ concept GemmTypes =
 template <class... M>
 concept FloatMatrices = (std::convertible_to<M, MatrixView<const float>> && ...);
 
-inline void check_product(const GemmOperand& c, const GemmOperand& a, const GemmOperand& b) {
+inline void check_product(const char* operation, const GemmOperand& c, const GemmOperand& a,
+                          const GemmOperand& b) {
   const bool on_one_device = a.device == c.device && b.device == c.device;
   if (on_one_device && a.columns == b.rows && a.rows == c.rows && b.columns == c.columns &&
       a.count == c.count && b.count == c.count) [[likely]] {
     return;
   }
-  throw Error(on_one_device ? Status::invalid_argument : Status::wrong_device, "plugpu_gemm",
+  throw Error(on_one_device ? Status::invalid_argument : Status::wrong_device, operation,
               "cannot multiply " + a.describe() + " by " + b.describe() + " into " + c.describe() +
                   (on_one_device ? ": the shapes do not match" : ": all must be on one device"));
 }
 
-inline void queue_product(GemmOperand c, GemmOperand a, GemmOperand b, double alpha, double beta,
-                          GemmPrecision precision) {
-  check_product(c, a, b);
+// Without its alpha, beta and precision.
+inline plugpu_matrix_product product_of(const char* operation, GemmOperand c, GemmOperand a,
+                                        GemmOperand b) {
+  check_product(operation, c, a, b);
   // BLAS cannot write a transpose, but the transpose of a * b is b' * a'.
   if (c.is_transposed) {
     std::swap(a, b);
@@ -137,19 +140,18 @@ inline void queue_product(GemmOperand c, GemmOperand a, GemmOperand b, double al
     b.transpose();
     c.transpose();
   }
-  const plugpu_matrix_product product{
+  return {
       .struct_size = sizeof(plugpu_matrix_product),
       .flags = (a.is_transposed ? std::uint32_t{PLUGPU_GEMM_TRANSPOSE_A} : 0U) |
-               (b.is_transposed ? std::uint32_t{PLUGPU_GEMM_TRANSPOSE_B} : 0U) |
-               static_cast<std::uint32_t>(precision),
+               (b.is_transposed ? std::uint32_t{PLUGPU_GEMM_TRANSPOSE_B} : 0U),
       .factor_type = a.type,
       .result_type = c.type,
       .batch_count = c.count,
       .m = c.rows,
       .n = c.columns,
       .k = a.columns,
-      .alpha = alpha,
-      .beta = beta,
+      .alpha = 1,
+      .beta = 0,
       .a = a.data,
       .a_stride = a.stride,
       .a_batch_stride = a.batch_stride,
@@ -160,6 +162,14 @@ inline void queue_product(GemmOperand c, GemmOperand a, GemmOperand b, double al
       .c_stride = c.stride,
       .c_batch_stride = c.batch_stride,
   };
+}
+
+inline void queue_product(const GemmOperand& c, const GemmOperand& a, const GemmOperand& b,
+                          double alpha, double beta, GemmPrecision precision) {
+  plugpu_matrix_product product = product_of("plugpu_gemm", c, a, b);
+  product.flags |= static_cast<std::uint32_t>(precision);
+  product.alpha = alpha;
+  product.beta = beta;
   check(plugpu_gemm(c.device.handle(), &product));
 }
 
@@ -189,8 +199,14 @@ void gemm(const C& c, const A& a, const B& b, double alpha = 1, double beta = 0,
 inline void gemm(MatrixView<float> c, MatrixView<const float> a, MatrixView<const float> b,
                  float alpha = 1.0F, float beta = 0.0F,
                  GemmPrecision precision = GemmPrecision::full) {
-  detail::queue_product({c, 1}, {a, 1}, {b, 1}, detail::widened(alpha), detail::widened(beta),
-                        precision);
+  if (precision != GemmPrecision::full) {
+    detail::queue_product({c, 1}, {a, 1}, {b, 1}, detail::widened(alpha), detail::widened(beta),
+                          precision);
+    return;
+  }
+  const plugpu_gemm_arguments arguments = sdk::detail::as_arguments(
+      detail::product_of("plugpu_gemm_f32", {c, 1}, {a, 1}, {b, 1}), alpha, beta);
+  check(plugpu_gemm_f32(c.device().handle(), &arguments));
 }
 
 }  // namespace plugpu

@@ -22,6 +22,7 @@ plugpu_status plugpu_library_borrow(plugpu_device device, plugpu_library library
     plugpu_loan& loan_result = required(loan, "loan");
     void*& handle_result = required(handle, "handle");
     auto made = std::make_unique<Loan>(Target(current_stream(from_handle(device))), library);
+    made->bind();
     void* native = made->native();
     loan_result = LoanTable::insert(std::move(made));
     handle_result = native;

@@ -130,19 +130,8 @@ void check_product_types(plugpu_type factors, plugpu_type result) {
 
 plugpu_gemm_arguments as_f32_arguments(const plugpu_matrix_product& product) {
   const sdk::DefaultFloatEnvironment environment;
-  return {.struct_size = sizeof(plugpu_gemm_arguments),
-          .flags = product.flags & transpose_flags,
-          .m = product.m,
-          .n = product.n,
-          .k = product.k,
-          .alpha = static_cast<float>(product.alpha),
-          .beta = static_cast<float>(product.beta),
-          .a = static_cast<const float*>(product.a),
-          .a_stride = product.a_stride,
-          .b = static_cast<const float*>(product.b),
-          .b_stride = product.b_stride,
-          .c = static_cast<float*>(product.c),
-          .c_stride = product.c_stride};
+  return sdk::detail::as_arguments(product, static_cast<float>(product.alpha),
+                                   static_cast<float>(product.beta));
 }
 
 // False, with nothing queued, if the plugin has no way to.
@@ -162,6 +151,7 @@ bool multiply_on_device(const Target& target, const plugpu_matrix_product& produ
   }
   for (std::uint64_t index = 0; suits_f32 && index < product.batch_count; ++index) {
     const plugpu_gemm_arguments one = as_f32_arguments(sdk::detail::product_at(product, index));
+    blas.bind();
     call_on(device, "library_gemm_f32", entries.gemm_f32, target.stream.native, blas.native(),
             &one);
   }

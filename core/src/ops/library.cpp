@@ -151,7 +151,7 @@ LibraryHandle& take_handle(LibraryPools& pools, const Target& target, plugpu_lib
 Loan::Loan(const Target& target, plugpu_library library)
     : stream_(target.stream.shared_from_this()), library_(library) {
   Device& device = stream_->device;
-  const plugpu_ext_library& entries = library_entries(*device.backend, library);
+  library_entries(*device.backend, library);
   LibraryPools& pools = made_once(state_of(device).libraries);
   if (library == PLUGPU_LIBRARY_RANDOM) {
     target.refuse_capture("a random draw");
@@ -167,10 +167,6 @@ Loan::Loan(const Target& target, plugpu_library library)
       order_after(*stream_, *handle_->stream());
     }
     handle_->last_use = Fence::lazy(*stream_);
-    if (library == PLUGPU_LIBRARY_RANDOM) {
-      pass_seed_to_plugin(device);
-    }
-    call_on(device, "library_bind", entries.bind, library, handle_->native, stream_->native);
     if (target.capture != Capture::none &&
         !keep_for_graph(*stream_, handle_, std::make_shared<HandleInGraph>(*handle_))) {
       ++handle_->graphs;  // For good.
@@ -184,6 +180,15 @@ Loan::Loan(const Target& target, plugpu_library library)
 Loan::~Loan() {
   handle_->last_use = Fence::lazy(*stream_);
   put_back(*stream_->state.libraries.load(), library_, *handle_);
+}
+
+void Loan::bind() const {
+  Device& device = stream_->device;
+  if (library_ == PLUGPU_LIBRARY_RANDOM) {
+    pass_seed_to_plugin(device);
+  }
+  call_on(device, "library_bind", device.backend->ext.library.bind, library_, handle_->native,
+          stream_->native);
 }
 
 void* Loan::native() const noexcept {

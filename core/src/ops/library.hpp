@@ -9,13 +9,16 @@ namespace plugpu::core {
 
 struct LibraryHandle;
 
-// The use of a vendor library's handle, bound to one stream.
+// The use of a vendor library's handle, for work on one stream.
 class Loan {
  public:
   Loan(const Target& target, plugpu_library library);
   ~Loan();
   Loan(const Loan&) = delete;
   Loan& operator=(const Loan&) = delete;
+
+  // Sends the handle's work to the stream, in the library's default modes.
+  void bind() const;
 
   [[nodiscard]] void* native() const noexcept;
 

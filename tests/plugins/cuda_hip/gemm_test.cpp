@@ -69,6 +69,22 @@ VENDOR_CASE("TF32 is used when it is asked for, and not by the next product") {
   }
 }
 
+VENDOR_CASE("a 16-bit product undoes the pointer mode that the last borrower left") {
+  const Driver driver(vendor);
+  const Device device = driver.device(0);
+  {
+    constexpr int on_device = 1;
+    const LibraryHandle blas(device, Library::blas);
+    REQUIRE(driver.call("cublasSetPointerMode_v2", "hipblasSetPointerMode", blas.native(),
+                        on_device) == 0);
+  }
+  const auto a = Buffer<Float16>::from(device, {3});
+  Buffer<float> c(device, 1);
+  gemm(MatrixView(c, 1, 1), MatrixView(a, 1, 1), MatrixView(a, 1, 1));
+  CHECK(c.to_vector() == std::vector{9.0F});
+  CHECK(driver->census(0).handles == 1);
+}
+
 TEST_CASE("the host multiplies what a GPU is too old for, but not during a capture") {
   const Driver driver(cuda, {{"ARCHITECTURES", "70,70"}});
   const Stream stream(driver.device(0));

@@ -63,4 +63,22 @@ inline plugpu_matrix_product as_product(const plugpu_gemm_arguments& arguments) 
           .c_batch_stride = 0};
 }
 
+// For a single product of floats, in full precision.
+inline plugpu_gemm_arguments as_arguments(const plugpu_matrix_product& product, float alpha,
+                                          float beta) {
+  return {.struct_size = sizeof(plugpu_gemm_arguments),
+          .flags = product.flags & ~std::uint32_t{PLUGPU_GEMM_TF32},
+          .m = product.m,
+          .n = product.n,
+          .k = product.k,
+          .alpha = alpha,
+          .beta = beta,
+          .a = static_cast<const float*>(product.a),
+          .a_stride = product.a_stride,
+          .b = static_cast<const float*>(product.b),
+          .b_stride = product.b_stride,
+          .c = static_cast<float*>(product.c),
+          .c_stride = product.c_stride};
+}
+
 }  // namespace plugpu::sdk::detail

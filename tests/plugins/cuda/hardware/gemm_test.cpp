@@ -60,13 +60,14 @@ void check_against_the_cpu(Device gpu, BatchShape shape) {
   const Stream stream(gpu);
   const StreamGuard on_stream(stream);
   WholeProducts<T> on_gpu(gpu, shape);
-  const Graph graph = Graph::capture(stream, [&] { on_gpu.multiply(); });
+  Graph graph = Graph::capture(stream, [&] { on_gpu.multiply(); });
   graph.launch();
   CHECK((on_gpu.c.to_vector() == expected));
   fill(on_gpu.c, static_cast<T>(0));
   on_gpu.multiply();
   CHECK((on_gpu.c.to_vector() == expected));
   fill(on_gpu.c, static_cast<T>(0));
+  graph.update(stream, [&] { on_gpu.multiply(); });  // A split sum's graph allocates memory.
   graph.launch();
   CHECK((on_gpu.c.to_vector() == expected));
 }
