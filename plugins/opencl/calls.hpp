@@ -31,6 +31,7 @@ namespace plugpu::opencl {
 #define PLUGPU_OPENCL_SVM_CALLS(CALL) CALL(SVMAlloc) CALL(SVMFree) CALL(SetKernelArgSVMPointer)
 
 struct Calls {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a name.
 #define PLUGPU_OPENCL_DECLARE(name) decltype(&cl##name) name = nullptr;
   PLUGPU_OPENCL_CALLS(PLUGPU_OPENCL_DECLARE)
   PLUGPU_OPENCL_SVM_CALLS(PLUGPU_OPENCL_DECLARE)

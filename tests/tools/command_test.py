@@ -84,7 +84,8 @@ class Devices(CommandCase):
         facts = {name: (row["available"], row["status"], bool(row["reason"]))
                  for name, row in backends.items()}
         disabled = (False, "disabled", True)
-        self.assertEqual(facts, {"cpu": (True, "ok", False), "cuda": disabled, "hip": disabled})
+        self.assertEqual(facts, {"cpu": (True, "ok", False), "cuda": disabled, "hip": disabled,
+                                 "opencl": disabled})
         self.assertEqual([device["id"] for device in listing["devices"]], ["cpu:0", "cpu:1"])
         for device in listing["devices"]:
             self.assertTrue(device["name"])

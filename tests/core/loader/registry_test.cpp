@@ -41,7 +41,7 @@ TEST_CASE("a list fills no more than its capacity, and counts all") {
   std::array<plugpu_backend, 2> backends{};
   std::size_t count = 0;
   REQUIRE(plugpu_backend_list(backends.data(), 1, &count) == PLUGPU_OK);
-  CHECK(count == 3);
+  CHECK(count == 4);
   CHECK(backends.front() == plugpu_backend_get("cpu"));
   CHECK(backends.back() == nullptr);
 }

@@ -1,9 +1,9 @@
 // Devices that differ from PoCL's, and living in one process with a driver.
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <csignal>
-#include <cstring>
 #include <limits>
 #include <span>
 #include <thread>
@@ -26,7 +26,7 @@ bool draws_as_the_host_does(Device device, Draw draw) {
   Generator on_device(1);
   draw(on_host, std::span(expected));
   draw(on_device, drawn.view());
-  return std::memcmp(drawn.to_vector().data(), expected.data(), count * sizeof(T)) == 0;
+  return drawn.to_vector() == expected;
 }
 
 std::string logged;  // NOLINT(*-non-const-global-variables, cert-err58-cpp)
@@ -129,10 +129,8 @@ TEST_CASE("the program keeps its signals when a driver starts LLVM") {
     return action.sa_handler;
   };
   const std::array signals{SIGINT, SIGTERM, SIGSEGV, SIGUSR1};
-  std::vector<void (*)(int)> before;
-  for (const int signal : signals) {
-    before.push_back(handler_of(signal));
-  }
+  std::vector<void (*)(int)> before(signals.size());
+  std::ranges::transform(signals, before.begin(), handler_of);
   Module::compile(opencl_device(), "__kernel void nothing() {}");
   for (std::size_t index = 0; index < signals.size(); ++index) {
     CHECK((handler_of(signals.at(index)) == before[index]));
