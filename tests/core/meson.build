@@ -35,6 +35,6 @@ test(
   ),
   args: '1',
   depends: [staged, fake_plugin],
-  env: {'OCL_ICD_VENDORS': '/nonexistent', 'PLUGPU_PLUGIN_PATH': fake_plugin_folder},
+  env: {'OCL_ICD_FILENAMES': '', 'OCL_ICD_VENDORS': '/nonexistent', 'PLUGPU_PLUGIN_PATH': fake_plugin_folder},
   timeout: 300,
 )

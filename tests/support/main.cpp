@@ -49,6 +49,7 @@ void hide_opencl_drivers() {
   const char* folder = std::getenv("OCL_ICD_VENDORS");
   setenv("MACHINE_ICD_VENDORS", folder != nullptr ? folder : "", 0);
   setenv("OCL_ICD_VENDORS", "/nonexistent", 1);
+  unsetenv("OCL_ICD_FILENAMES");
 }
 
 // Removes `option` and its value from the front of `arguments`, if it is there.

@@ -74,9 +74,9 @@ def report(number: int, name: str, case: unittest.TestCase) -> bool:
 def main(*classes: type[Case]) -> NoReturn:
     for variable in [name for name in os.environ if name.startswith("PLUGPU_")]:
         del os.environ[variable]
-    # As in main.cpp.
-    os.environ.setdefault("MACHINE_ICD_VENDORS", os.environ.get("OCL_ICD_VENDORS", ""))
+    # So that the devices are the same on every machine.
     os.environ["OCL_ICD_VENDORS"] = "/nonexistent"
+    os.environ.pop("OCL_ICD_FILENAMES", None)
     cases = [
         (method.removeprefix("test_").replace("_", " "), each(method))
         for each in classes
