@@ -42,7 +42,7 @@ class Trainer(tap.Case):
         self.assertCountEqual([f"{rank} {device}" for _, rank, device in replicas], places)
         checksums = {checksum for checksum, _, _ in replicas}
         self.assertEqual(len(checksums), 1, output)
-        return checksums.pop()
+        return str(checksums.pop())
 
     def on_one_cpu(self) -> str:
         return self.train([self.program], ["0 cpu:0"], **ON_CPU)

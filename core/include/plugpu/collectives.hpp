@@ -41,6 +41,9 @@ concept SourceListFor =
 template <class List>
 std::vector<plugpu_member> members_of(List& list) {
   std::vector<plugpu_member> members;
+  if constexpr (requires { std::size(list); }) {
+    members.reserve(std::size(list));
+  }
   for (auto&& range : list) {
     members.push_back({range.device().handle(),
                        const_cast<void*>(static_cast<const void*>(range.data())),

@@ -48,7 +48,9 @@ struct CombiningOnHost {
 }  // namespace
 
 Combiner::Combiner(std::span<Stream* const> sources, Arithmetic arithmetic)
-    : arithmetic_(arithmetic), stream_(sources.front()) {
+    : arithmetic_(arithmetic),
+      element_size_(sdk::combined_size(arithmetic.type, arithmetic.reduction)),
+      stream_(sources.front()) {
   if (sources.size() > PLUGPU_COMBINE_MAX_OPERANDS) {
     return;
   }
@@ -85,7 +87,7 @@ void Combiner::queue(std::span<const Place> destinations, std::span<const Place>
   auto arguments = make_record<plugpu_combine_arguments>();
   arguments.type = arithmetic_.type;
   arguments.reduction = arithmetic_.reduction;
-  arguments.count = size / sdk::combined_size(arithmetic_.type, arithmetic_.reduction);
+  arguments.count = size / element_size_;
   arguments.sources = operands.data();
   arguments.source_count = static_cast<std::uint32_t>(sources.size());
   arguments.destinations = operands.data() + sources.size();

@@ -36,6 +36,7 @@ class Combiner {
   [[nodiscard]] bool prepare(const Device& device, const Device& peer) const;
 
   Arithmetic arithmetic_;
+  std::size_t element_size_;
   Stream* stream_;
   bool has_kernel_ = false;
 };

@@ -48,7 +48,8 @@ void draw_values(Bytes& bytes, Chance& chance) {
     std::uint64_t bits = chance.bits();
     if constexpr (!std::is_integral_v<T>) {
       const std::size_t kind = chance.below(16);
-      const auto value = static_cast<T>(kind == 0 ? HUGE_VAL : static_cast<double>(bits >> 1U) * 0x1p-60 - 4);
+      const auto value =
+          static_cast<T>(kind == 0 ? HUGE_VAL : static_cast<double>(bits >> 1U) * 0x1p-60 - 4);
       if (kind == 0) {
         std::uint64_t infinity = 0;
         std::memcpy(&infinity, &value, sizeof value);

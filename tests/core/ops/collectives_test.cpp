@@ -70,6 +70,10 @@ TEST_CASE("an all-reduce adds in the order of the list, and rounds 16-bit types 
   CHECK(bits_of_maximum({1, -std::numeric_limits<float>::quiet_NaN(), 2}) == 0x7FFFFFFF);
 }
 
+TEST_CASE("an all-reduce takes a thousand members") {
+  CHECK(reduced_across(start_fake(), counting(1000)) == 500'500);
+}
+
 TEST_CASE("a collective with bad members is a clear error that changes nothing") {
   const testing::Fake fake = start_fake();
   using Views = std::vector<BufferView<std::uint32_t>>;

@@ -1,3 +1,4 @@
+#include <plugpu/buffer.hpp>
 #include <plugpu/collectives.hpp>
 #include <plugpu/sdk/combine.hpp>
 
