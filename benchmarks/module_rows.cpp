@@ -37,7 +37,19 @@ Samples measure_typed_launch() {
                        cuda_loop([&](Cuda& peer) { peer.launch(native, arguments.data()); }));
 }
 
-// Both sides also unload, as nothing else would bound their memory.
+// Only the loads are timed. `load` adds a module to those that `unload_all` unloads.
+Loop load_loop(auto load, auto unload_all) {
+  return [=](std::uint64_t count) {
+    constexpr std::uint64_t most_loaded = 8;
+    double seconds = 0;
+    for (std::uint64_t done = 0; done < count; done += most_loaded) {
+      seconds += time_calls(std::min(most_loaded, count - done), load);
+      unload_all();
+    }
+    return seconds;
+  };
+}
+
 Samples measure_bundle_load(std::size_t kernels) {
   const OnGpu gpu;
   const KernelSource source = source_of(kernels);
@@ -47,9 +59,13 @@ Samples measure_bundle_load(std::size_t kernels) {
   const std::vector<std::byte> alone = Bundle::build(source, {target}).bytes;
   const std::string_view bytes(reinterpret_cast<const char*>(alone.data()), alone.size());
   const std::string cubin(bytes.substr(bytes.find("\177ELF")));
-  return compare_times(
-      loop_of([&] { keep(Module::load(gpu.device, bundle)); }, [&] { gpu.device.synchronize(); }),
-      cuda_loop([&](Cuda& peer) { peer.load_and_unload(cubin.data()); }));
+  std::vector<Module> ours;
+  return compare_times(load_loop([&] { ours.push_back(Module::load(gpu.device, bundle)); },
+                                 [&] {
+                                   ours.clear();
+                                   gpu.device.synchronize();
+                                 }),
+                       load_loop([&] { cuda().load(cubin.data()); }, [] { cuda().unload_all(); }));
 }
 
 }  // namespace
@@ -61,7 +77,7 @@ Rows module_rows() {
   return {
       {"Typed launch, four arguments", "cuLaunchKernel", microseconds, on_a_par,
        measure_typed_launch},
-      {"Load a bundle, and unload it", "cuModuleLoadData", microseconds, load_target,
+      {"Load a bundle of three targets", "cuModuleLoadData", microseconds, load_target,
        by_size(4, most_kernels, label, measure_bundle_load)},
   };
 }

@@ -21,7 +21,7 @@ ROUNDS, CALLS = 15, 5000
 ROWS = [
     ("Enter and leave a device", "CuPy", 2, "with device: pass", "with cupy_device: pass"),
     ("Enter and leave a stream", "CuPy", 2, "with stream: pass", "with cupy_stream: pass"),
-    ("Allocate and free", "CuPy", 3, "empty(device, 256)", "cupy_empty(256, float32)"),
+    ("Allocate and free", "CuPy", 3, "empty(device, 256)", "cupy_allocate(1024)"),
     ("Record an event", "cuda.core", 1, "event.record(stream)", "core_stream.record(core_event)"),
     ("Take a PyTorch tensor", "CuPy", 10, "from_dlpack(tensor)", "cupy_from_dlpack(tensor)"),
     ("Launch with three arguments", "CuPy", 1.1, "kernel.launch(shape, x, 2, 1)",
@@ -42,9 +42,9 @@ def names() -> dict[str, Any]:
         "shape": plugpu.LaunchShape(), "x": plugpu.Array.zeros(device, 1),
         "tensor": torch.zeros(1, device="cuda:0"),
         "cupy_device": cupy.cuda.Device(0), "cupy_stream": cupy.cuda.Stream(),
-        "cupy_empty": cupy.empty, "cupy_from_dlpack": cupy.from_dlpack,
+        "cupy_allocate": cupy.cuda.alloc, "cupy_from_dlpack": cupy.from_dlpack,
         "cupy_kernel": cupy.RawKernel(SOURCE, "set"), "cupy_x": cupy.zeros(1, "float32"),
-        "float32": numpy.dtype("float32"), "two": numpy.float32(2), "one": numpy.int32(1),
+        "two": numpy.float32(2), "one": numpy.int32(1),
         "core_stream": core_device.create_stream(), "core_event": core_device.create_event(),
     }
 

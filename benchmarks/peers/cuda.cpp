@@ -61,10 +61,13 @@ class LinkedCuda final : public Cuda {
     PLUGPU_BENCH_CALL(launch_, static_cast<CUfunction>(kernel), 1, 1, 1, 1, 1, 1, 0, stream_,
                       arguments, nullptr);
   }
-  void load_and_unload(const void* image) override {
-    CUmodule module = nullptr;
-    PLUGPU_BENCH_CALL(load_, &module, image);
-    PLUGPU_BENCH_CALL(unload_, module);
+  void load(const void* image) override {
+    PLUGPU_BENCH_CALL(load_, &modules_.emplace_back(), image);
+  }
+  void unload_all() override {
+    for (; !modules_.empty(); modules_.pop_back()) {
+      PLUGPU_BENCH_CALL(unload_, modules_.back());
+    }
   }
   void uniform(float* values, std::size_t count) override {
     PLUGPU_BENCH_CALL(curandGenerateUniform, generator_, values, count);
@@ -120,6 +123,7 @@ class LinkedCuda final : public Cuda {
   decltype(&cuLaunchKernel) launch_ = driver_entry<decltype(&cuLaunchKernel)>("cuLaunchKernel");
   decltype(&cuModuleLoadData) load_ = driver_entry<decltype(&cuModuleLoadData)>("cuModuleLoadData");
   decltype(&cuModuleUnload) unload_ = driver_entry<decltype(&cuModuleUnload)>("cuModuleUnload");
+  std::vector<CUmodule> modules_;
   cudaStream_t stream_ = nullptr;
   curandGenerator_t generator_ = nullptr;
   cublasHandle_t blas_ = nullptr;

@@ -45,7 +45,8 @@ class Cuda {
                                std::size_t rows) = 0;
 
   virtual void copy(void* destination, const void* source, std::size_t size) = 0;
-  virtual void load_and_unload(const void* image) = 0;
+  virtual void load(const void* image) = 0;
+  virtual void unload_all() = 0;
   virtual float norm(const float* values, std::size_t count) = 0;
   virtual void synchronize() = 0;
 };

@@ -36,7 +36,7 @@ std::size_t size_in_bytes(const std::vector<std::int64_t>& shape, DataType type)
 
 template <Array::Memory Kind>
 Array make_array(Device device, nb::handle shape, nb::handle type) {
-  return {device, shape_of(shape), type_named(type), Kind};
+  return {device, shape_of(shape), type.is_none() ? DataType::of<float>() : type_named(type), Kind};
 }
 
 Array from_dlpack(nb::handle producer) {
@@ -171,11 +171,12 @@ void bind_arrays(nb::module_& module) {
                           nb::type_slots(buffer_slots()), nb::is_weak_referenceable());
   bind_exports(array);
   array
-      .def_static("empty", make_array<uninitialized>, "device"_a, "shape"_a, "dtype"_a = "float32",
-                  "Memory that is ready for the device's current stream, and not initialized.")
-      .def_static("zeros", make_array<zeroed>, "device"_a, "shape"_a, "dtype"_a = "float32",
+      .def_static("empty", make_array<uninitialized>, "device"_a, "shape"_a, "dtype"_a = nb::none(),
+                  "Memory that is ready for the device's current stream, and not initialized. The "
+                  "default type is float32.")
+      .def_static("zeros", make_array<zeroed>, "device"_a, "shape"_a, "dtype"_a = nb::none(),
                   "The same, with a fill of zeros queued.")
-      .def_static("pinned", make_array<pinned>, "device"_a, "shape"_a, "dtype"_a = "float32",
+      .def_static("pinned", make_array<pinned>, "device"_a, "shape"_a, "dtype"_a = nb::none(),
                   "Page-locked host memory. A copy between it and a device is only queued.")
       .def_static("from_dlpack", from_dlpack, "producer"_a,
                   "Shares another library's array. The current stream waits for its pending work.")

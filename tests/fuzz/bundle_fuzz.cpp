@@ -15,9 +15,13 @@ using plugpu::test::expect;
 
 void decode_or_refuse(std::string_view bytes) {
   try {
-    const std::string again = encode_bundle(decode_bundle(bytes));
+    const BundleContents contents = decode_bundle(bytes);
+    decode_source(contents.source);
+    for (const BundleImage& image : contents.images) {
+      decode_symbols(image.symbols);
+    }
     expect(is_bundle(bytes), "what decodes is recognized");
-    expect(encode_bundle(decode_bundle(again)) == again, "what was read is written the same");
+    expect(encode_bundle(contents) == bytes, "what was read is written the same");
   } catch (const Failure& failure) {
     expect(failure.status() == PLUGPU_BAD_DATA, "a refusal is bad_data");
   }

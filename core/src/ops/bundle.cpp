@@ -69,19 +69,20 @@ BuiltBundle build_bundle(const KernelSource& source, std::span<const std::string
            quoted_text(option));
     }
   }
-  BundleContents contents;
+  std::string kept_source;
   std::map<std::string, const Backend*> backends;
   for (const std::string& name : targets) {
     if (name != source_target) {
       add_targets(backends, name);
     } else if (gathered.why_incomplete.empty()) {
-      contents.source = gathered.source;
+      kept_source = encode_source(gathered.source);
     } else {
       fail(PLUGPU_INVALID_ARGUMENT, "the bundle cannot hold all of its source, as {}",
            gathered.why_incomplete);
     }
   }
   BuiltBundle built;
+  BundleContents contents{.images = {}, .source = kept_source};
   std::vector<Compiled> images;
   images.reserve(backends.size());  // `contents` views them.
   for (const auto& [target, backend] : backends) {
@@ -122,7 +123,7 @@ std::string describe_mismatch(const Device& device, const BundleContents& bundle
   for (const BundleImage& image : bundle.images) {
     append_listed(held, printable(image.target));
   }
-  if (bundle.source) {
+  if (!bundle.source.empty()) {
     append_listed(held, "CUDA source");
   }
   const plugpu_device_info& info = device_info(device);

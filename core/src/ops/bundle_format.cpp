@@ -73,25 +73,44 @@ std::string_view checked_records(std::string_view bytes) {
   return records;
 }
 
-void add_record(BundleContents& contents, RecordKind kind, std::string_view name,
-                std::string_view value) {
-  std::optional<KernelSource>& source = contents.source;
-  if (kind == RecordKind::image) {
-    contents.images.push_back({.target = name, .code = value, .symbols = {}});
-  } else if (kind == RecordKind::symbol && !contents.images.empty()) {
-    contents.images.back().symbols.emplace(name, value);
-  } else if (kind == RecordKind::source && !source) {
-    source.emplace().name = name;
-    source->text = value;
-  } else if (kind == RecordKind::option && source) {
-    source->options.emplace_back(name);
-  } else if (kind == RecordKind::header && source) {
-    source->headers.emplace(name, value);
-  } else if (kind == RecordKind::kernel && source) {
-    source->kernels.emplace_back(name);
+struct BundleRecord {
+  RecordKind kind;
+  std::string_view name;
+  std::string_view value;
+  std::string_view whole;
+};
+
+void for_each_record(std::string_view rest, auto visit) {
+  while (!rest.empty()) {
+    const std::string_view start = rest;
+    const auto kind = static_cast<RecordKind>(take_number(rest));
+    const std::uint64_t name_size = take_number(rest);
+    const std::uint64_t value_size = take_number(rest);
+    const std::string_view name = take_bytes(rest, name_size);
+    const std::string_view value = take_bytes(rest, value_size);
+    visit(BundleRecord{kind, name, value, start.substr(0, start.size() - rest.size())});
+  }
+}
+
+// The images come first, each with its symbols, so that each run of records has no gap.
+void add_record(BundleContents& contents, const BundleRecord& record) {
+  const auto extend = [&record](std::string_view& run) {
+    run =
+        run.empty() ? record.whole : std::string_view(run.data(), run.size() + record.whole.size());
+  };
+  const bool is_in_source = !contents.source.empty();
+  const bool follows_source = record.kind == RecordKind::option ||
+                              record.kind == RecordKind::header ||
+                              record.kind == RecordKind::kernel;
+  if (record.kind == RecordKind::image && !is_in_source) {
+    contents.images.push_back({.target = record.name, .code = record.value, .symbols = {}});
+  } else if (record.kind == RecordKind::symbol && !is_in_source && !contents.images.empty()) {
+    extend(contents.images.back().symbols);
+  } else if (is_in_source ? follows_source : record.kind == RecordKind::source) {
+    extend(contents.source);
   } else {
-    refuse_bundle(
-        fmt::format("a record of kind {} is out of place", static_cast<std::uint64_t>(kind)));
+    refuse_bundle(fmt::format("a record of kind {} is out of place",
+                              static_cast<std::uint64_t>(record.kind)));
   }
 }
 
@@ -104,26 +123,57 @@ bool is_bundle(std::string_view bytes) noexcept {
          (!bytes.empty() && bytes.substr(1).starts_with(letters));
 }
 
+std::string encode_symbols(const ListedSymbols& symbols) {
+  std::string records;
+  for (const auto& [name, symbol] : symbols) {
+    append_record(records, RecordKind::symbol, name, symbol);
+  }
+  return records;
+}
+
+ListedSymbols decode_symbols(std::string_view records) {
+  ListedSymbols symbols;
+  for_each_record(records, [&](const BundleRecord& it) { symbols.emplace(it.name, it.value); });
+  return symbols;
+}
+
+std::string encode_source(const KernelSource& source) {
+  std::string records;
+  append_record(records, RecordKind::source, source.name, source.text);
+  for (const std::string& option : source.options) {
+    append_record(records, RecordKind::option, option);
+  }
+  for (const auto& [name, text] : source.headers) {
+    append_record(records, RecordKind::header, name, text);
+  }
+  for (const std::string& kernel : source.kernels) {
+    append_record(records, RecordKind::kernel, kernel);
+  }
+  return records;
+}
+
+KernelSource decode_source(std::string_view records) {
+  KernelSource source;
+  for_each_record(records, [&source](const BundleRecord& it) {
+    if (it.kind == RecordKind::source) {
+      source.name = it.name;
+      source.text = it.value;
+    } else if (it.kind == RecordKind::header) {
+      source.headers.emplace(it.name, it.value);
+    } else {
+      (it.kind == RecordKind::option ? source.options : source.kernels).emplace_back(it.name);
+    }
+  });
+  return source;
+}
+
 std::string encode_bundle(const BundleContents& contents) {
   std::string records;
   for (const BundleImage& image : contents.images) {
     append_record(records, RecordKind::image, image.target, image.code);
-    for (const auto& [name, symbol] : image.symbols) {
-      append_record(records, RecordKind::symbol, name, symbol);
-    }
+    records += image.symbols;
   }
-  if (const auto& source = contents.source) {
-    append_record(records, RecordKind::source, source->name, source->text);
-    for (const std::string& option : source->options) {
-      append_record(records, RecordKind::option, option);
-    }
-    for (const auto& [name, text] : source->headers) {
-      append_record(records, RecordKind::header, name, text);
-    }
-    for (const std::string& kernel : source->kernels) {
-      append_record(records, RecordKind::kernel, kernel);
-    }
-  }
+  records += contents.source;
   std::string bytes(bundle_mark);
   append_number(bytes, bundle_version);
   append_number(bytes, bundle_head_size + records.size() + sizeof(std::uint64_t));
@@ -134,13 +184,8 @@ std::string encode_bundle(const BundleContents& contents) {
 
 BundleContents decode_bundle(std::string_view bytes) {
   BundleContents contents;
-  for (std::string_view rest = checked_records(bytes); !rest.empty();) {
-    const auto kind = static_cast<RecordKind>(take_number(rest));
-    const std::uint64_t name_size = take_number(rest);
-    const std::uint64_t value_size = take_number(rest);
-    const std::string_view name = take_bytes(rest, name_size);
-    add_record(contents, kind, name, take_bytes(rest, value_size));
-  }
+  for_each_record(checked_records(bytes),
+                  [&](const BundleRecord& it) { add_record(contents, it); });
   return contents;
 }
 

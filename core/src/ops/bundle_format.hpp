@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,17 +13,24 @@ namespace plugpu::core {
 // The symbols of the kernels that were listed for a compilation, by the names that were listed.
 using ListedSymbols = std::map<std::string, std::string>;
 
+// A load seldom needs the symbols or the source, so they stay encoded until it does.
 struct BundleImage {
   std::string_view target;
   std::string_view code;
-  ListedSymbols symbols;
+  std::string_view symbols;
 };
 
 // Its views are of bytes that somebody else owns.
 struct BundleContents {
   std::vector<BundleImage> images;
-  std::optional<KernelSource> source;
+  std::string_view source;  // Empty if there is none.
 };
+
+std::string encode_symbols(const ListedSymbols& symbols);
+ListedSymbols decode_symbols(std::string_view records);
+
+std::string encode_source(const KernelSource& source);
+KernelSource decode_source(std::string_view records);
 
 // True also for a bundle that is damaged after its first bytes.
 bool is_bundle(std::string_view bytes) noexcept;

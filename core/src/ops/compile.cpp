@@ -58,6 +58,7 @@ class Compilation {
     if (failure_ != nullptr && result_.module == nullptr) {
       std::rethrow_exception(failure_);
     }
+    result_.symbols = encode_symbols(symbols_);
     return std::move(result_);
   }
 
@@ -80,7 +81,7 @@ class Compilation {
 
   void add_log(const char* text) { result_.log += or_empty(text); }
   void add_symbol(std::uint32_t index, const char* symbol) {
-    result_.symbols[source_.kernels.at(index)] = or_empty(symbol);
+    symbols_[source_.kernels.at(index)] = or_empty(symbol);
   }
   void set_code(const void* image, std::uint64_t size) {
     result_.code.assign(static_cast<const char*>(image), size);
@@ -88,6 +89,7 @@ class Compilation {
 
   const KernelSource& source_;
   std::vector<plugpu_header> headers_;
+  ListedSymbols symbols_;
   Compiled result_;
   std::exception_ptr failure_;
 };
@@ -114,7 +116,7 @@ std::string cache_key(const Backend& backend, const char* target, const KernelSo
   for (const plugpu_header& header : prelude_headers()) {
     key += fmt::format("{:x} ", checksum(header.text));
   }
-  return key + encode_bundle({.images = {}, .source = source});
+  return key + encode_source(source);
 }
 
 Compiled compile_with_cache(const Backend& backend, const char* target,
@@ -125,12 +127,12 @@ Compiled compile_with_cache(const Backend& backend, const char* target,
       folder != nullptr ? std::optional<std::string_view>(folder) : std::nullopt));
   if (const auto entry = cache.find(key)) {
     log(PLUGPU_LOG_DEBUG, "{} came from the kernel cache", printable(source.name));
-    BundleImage image = std::move(decode_bundle(*entry).images.at(0));
-    return {.code = std::string(image.code), .symbols = std::move(image.symbols), .log = {}};
+    const BundleImage image = decode_bundle(*entry).images.at(0);
+    return {.code = std::string(image.code), .symbols = std::string(image.symbols), .log = {}};
   }
   Compiled compiled = compile_for_target(backend, target, source);
-  cache.store(key, encode_bundle({.images = {{target, compiled.code, compiled.symbols}},
-                                  .source = std::nullopt}));
+  cache.store(key,
+              encode_bundle({.images = {{target, compiled.code, compiled.symbols}}, .source = {}}));
   return compiled;
 }
 

@@ -11,7 +11,7 @@ namespace plugpu::core {
 
 struct Compiled {
   std::string code;
-  ListedSymbols symbols;
+  std::string symbols;  // Of the listed kernels, encoded.
   std::string log;
   void* module = nullptr;  // In place of `code`, from a plugin that loads as it compiles.
 };

@@ -64,11 +64,11 @@ void Module::load_image(std::string_view image) {
   if (image.empty()) {
     fail(PLUGPU_BAD_DATA, "the binary is empty");
   }
-  image_ = std::make_shared<std::vector<char>>(image.size() + 1);
-  std::copy(image.begin(), image.end(), image_->begin());
+  image_.reset(new char[image.size() + 1]);
+  image_[static_cast<std::ptrdiff_t>(image.copy(image_.get(), image.size()))] = '\0';
   void* native = nullptr;
   call_on(device, "module_load", module_entries(device).load,
-          static_cast<const void*>(image_->data()), std::uint64_t{image.size()}, &native);
+          static_cast<const void*>(image_.get()), std::uint64_t{image.size()}, &native);
   check_made(device, "module_load", native);
   native_ = native;
 }
@@ -88,10 +88,10 @@ void Module::load_bundle(const BundleContents& bundle) {
       refusals += fmt::format("\nIts {} was refused: {}", printable(image->target), failure.what());
     }
   }
-  if (bundle.source && compiles_language(device, "cuda")) {
+  if (!bundle.source.empty() && compiles_language(device, "cuda")) {
     try {
       log(PLUGPU_LOG_INFO, "compiling a bundle's source for {}{}", device.id, refusals);
-      compile_gathered({.source = *bundle.source, .files = {}, .why_incomplete = {}});
+      compile_gathered({.source = decode_source(bundle.source), .files = {}, .why_incomplete = {}});
       return;
     } catch (const Failure& failure) {
       if (failure.status() != PLUGPU_UNSUPPORTED) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <map>
 #include <memory>
@@ -16,6 +17,7 @@
 namespace plugpu::core {
 
 struct Gathered;
+class SymbolIndex;
 
 // Device code. It is unloaded some time after the program and every graph have let go of it.
 class Module : public GraphResource, public std::enable_shared_from_this<Module> {
@@ -51,11 +53,13 @@ class Module : public GraphResource, public std::enable_shared_from_this<Module>
 
   // Calls `find` with the symbol of that PLUGPU_SYMBOL_* kind for which `name` stands.
   template <typename Find>
-  void find_by_name(std::int32_t kind, const std::string& name, Find find) const;
+  void find_by_name(std::int32_t kind, const std::string& name, Find find);
+  std::shared_ptr<const SymbolIndex> index_of(std::int32_t kind);
 
   void* native_ = nullptr;
-  std::shared_ptr<std::vector<char>> image_;
-  ListedSymbols listed_;
+  std::shared_ptr<char[]> image_;
+  std::string listed_;  // The symbols of the listed kernels, encoded.
+  std::array<std::shared_ptr<const SymbolIndex>, 2> indices_;  // By kind, each made on first need.
   std::map<std::string, plugpu_kernel> kernels_;
   std::map<std::string, Variable> variables_;
 };

@@ -13,7 +13,7 @@
 namespace plugpu::core {
 namespace {
 
-// Guards `kernels_` and `variables_` of every module. Its rank lets the kernel table be used under
+// Guards the lists of names of every module. Its rank lets the kernel table be used under
 // it.
 struct SymbolListLock : Lock {
   SymbolListLock() : Lock(Rank::arena) {}
@@ -72,26 +72,34 @@ std::string list_for_people(const std::vector<std::string>& symbols, std::string
 
 }  // namespace
 
+std::shared_ptr<const SymbolIndex> Module::index_of(std::int32_t kind) {
+  Lock& lock = immortal<SymbolListLock>();
+  if (const std::lock_guard guard(lock); indices_.at(kind) != nullptr) {
+    return indices_.at(kind);
+  }
+  auto index = std::make_shared<const SymbolIndex>(
+      ask_symbols(device, native_, kind),
+      decode_symbols(kind == PLUGPU_SYMBOL_KERNEL ? listed_ : ""));
+  const std::lock_guard guard(lock);
+  return indices_.at(kind) = index;
+}
+
 template <typename Find>
-void Module::find_by_name(std::int32_t kind, const std::string& name, Find find) const {
+void Module::find_by_name(std::int32_t kind, const std::string& name, Find find) {
   const bool is_kernel = kind == PLUGPU_SYMBOL_KERNEL;
-  const auto listed = is_kernel ? listed_.find(name) : listed_.end();
-  std::optional<std::vector<std::string>> symbols;
+  std::shared_ptr<const SymbolIndex> index;
+  std::vector<std::string> matches;
   try {
-    find(listed != listed_.end() ? listed->second : name);
+    find(name);
     return;
   } catch (const Failure& failure) {
-    if (failure.status() == PLUGPU_INVALID_ARGUMENT) {
-      symbols = ask_symbols(device, native_, kind);
-    }
-    if (!symbols) {
+    if (failure.status() != PLUGPU_INVALID_ARGUMENT) {
       throw;
     }
-  }
-  std::vector<std::string> matches = symbols_named(name, *symbols);
-  for (const auto& [spelling, symbol] : listed_) {
-    if (is_kernel && matches.empty() && comparable_name(spelling) == comparable_name(name)) {
-      matches.push_back(symbol);
+    index = index_of(kind);
+    matches = index->named(name);
+    if (matches.empty() && !index->all()) {
+      throw;
     }
   }
   const char* noun = is_kernel ? "kernel" : "variable";
@@ -99,7 +107,7 @@ void Module::find_by_name(std::int32_t kind, const std::string& name, Find find)
     fail(PLUGPU_INVALID_ARGUMENT, "the module has several {}s named {}. Name one in full:{}", noun,
          quoted_text(name), list_for_people(matches, name));
   }
-  if (matches.empty()) {
+  if (const auto& symbols = index->all(); matches.empty() && symbols) {
     fail(PLUGPU_INVALID_ARGUMENT, "the module has no {} {}.{} It has{}", noun, quoted_text(name),
          name.find('<') == std::string::npos
              ? ""

@@ -4,7 +4,7 @@ namespace plugpu::core {
 namespace {
 
 constexpr plugpu_header embedded_prelude[] = {
-#include "prelude.inc"
+#include <prelude.inc>
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdlib>
 #include <memory>
+#include <set>
 
 #include "base/text.hpp"
 
@@ -121,18 +122,32 @@ std::string comparable_name(std::string_view name) {
   return result;
 }
 
-std::vector<std::string> symbols_named(std::string_view name,
-                                       std::span<const std::string> symbols) {
-  const std::string wanted = comparable_name(name);
+SymbolIndex::SymbolIndex(std::optional<std::vector<std::string>> symbols,
+                         std::map<std::string, std::string> listed)
+    : symbols_(std::move(symbols)), listed_(std::move(listed)) {
+  for (const std::string& symbol : symbols_.value_or(std::vector<std::string>())) {
+    const std::string whole = readable_name(symbol);
+    for (const std::string& spelling :
+         std::set{whole, whole.substr(0, start_of_parameters(whole))}) {
+      by_comparable_name_.emplace(comparable_name(spelling), Entry{spelling, symbol});
+    }
+  }
+  for (const auto& [spelling, symbol] : listed_) {
+    if (std::string key = comparable_name(spelling); !by_comparable_name_.contains(key)) {
+      by_comparable_name_.emplace(std::move(key), Entry{spelling, symbol});
+    }
+  }
+}
+
+std::vector<std::string> SymbolIndex::named(const std::string& name) const {
+  if (const auto found = listed_.find(name); found != listed_.end()) {
+    return {found->second};
+  }
   std::vector<std::string> exact;
   std::vector<std::string> alike;
-  for (const std::string& symbol : symbols) {
-    const std::string whole = readable_name(symbol);
-    const std::string_view shown = std::string_view(whole).substr(
-        0, wanted.ends_with(')') ? whole.size() : start_of_parameters(whole));
-    if (comparable_name(shown) == wanted) {
-      (shown == name || symbol == name ? exact : alike).push_back(symbol);
-    }
+  for (auto [next, end] = by_comparable_name_.equal_range(comparable_name(name)); next != end;
+       ++next) {
+    (next->second.spelling == name ? exact : alike).push_back(next->second.symbol);
   }
   return exact.empty() ? alike : exact;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <span>
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,7 +15,28 @@ std::string readable_name(const std::string& symbol);
 // Equal for two spellings of one name, such as "k<size_t, 4>" and "k<unsigned long,4u>".
 std::string comparable_name(std::string_view name);
 
-// The symbols that `name` stands for. With parameters, it tells overloads apart.
-std::vector<std::string> symbols_named(std::string_view name, std::span<const std::string> symbols);
+// A module's symbols, by the names that a program may give them.
+class SymbolIndex {
+ public:
+  // `listed` has the symbols for names that a compiler has resolved. It may hold aliases of types.
+  SymbolIndex(std::optional<std::vector<std::string>> symbols,
+              std::map<std::string, std::string> listed);
+
+  // The symbols that `name` stands for. With parameters, it tells overloads apart.
+  [[nodiscard]] std::vector<std::string> named(const std::string& name) const;
+
+  // None if the plugin cannot tell.
+  [[nodiscard]] const std::optional<std::vector<std::string>>& all() const { return symbols_; }
+
+ private:
+  struct Entry {
+    std::string spelling;
+    std::string symbol;
+  };
+
+  std::optional<std::vector<std::string>> symbols_;
+  std::map<std::string, std::string> listed_;
+  std::multimap<std::string, Entry> by_comparable_name_;
+};
 
 }  // namespace plugpu::core
