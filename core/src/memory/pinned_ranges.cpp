@@ -26,13 +26,13 @@ struct ByteRange {
 };
 
 struct PinnedExtent {
-  PinnedExtent(ByteRange its_bytes, std::uint32_t its_flags)
+  PinnedExtent(ByteRange its_bytes, Protection its_protection)
       : bytes(its_bytes),
-        flags(its_flags),
-        pages({std::bit_cast<std::byte*>(bytes.start), bytes.end - bytes.start}, flags) {}
+        protection(its_protection),
+        pages({std::bit_cast<std::byte*>(bytes.start), bytes.end - bytes.start}, protection) {}
 
   const ByteRange bytes;
-  const std::uint32_t flags;
+  const Protection protection;
   HostPages pages;
   InFlightCount accesses;
 
@@ -58,8 +58,8 @@ struct PinnedIndex {
     return found;
   }
 
-  std::shared_ptr<PinnedExtent> add(ByteRange bytes, std::uint32_t flags) {
-    return by_end[bytes.end] = std::make_shared<PinnedExtent>(bytes, flags);
+  std::shared_ptr<PinnedExtent> add(ByteRange bytes, Protection protection) {
+    return by_end[bytes.end] = std::make_shared<PinnedExtent>(bytes, protection);
   }
 
   Lock lock{Lock::Rank::arena};  // A Stream may be destroyed under it.
@@ -113,7 +113,7 @@ Extents replace_stale(PinnedIndex& index, const std::shared_ptr<PinnedExtent>& e
   std::erase(index.stale, extent);
   extent->is_gone = true;
   for (const ByteRange& part : covered_parts(*extent)) {
-    PinnedExtent& successor = *successors.emplace_back(index.add(part, extent->flags));
+    PinnedExtent& successor = *successors.emplace_back(index.add(part, extent->protection));
     successor.users = extent->users;  // A graph tells of each stream only once.
     std::ranges::copy_if(
         extent->ranges, std::inserter(successor.ranges, successor.ranges.end()),
@@ -230,8 +230,7 @@ void add_range(ByteRange range) {
   const auto fill_up_to = [&](std::uintptr_t end) {
     for (const ProtectionRun& run : runs) {
       if (const std::uintptr_t stop = std::min(run.end, end); at < stop) {
-        const std::uint32_t flags = run.is_writable ? 0 : std::uint32_t{PLUGPU_PIN_READ_ONLY};
-        index.add({std::exchange(at, stop), stop}, flags)->ranges.insert(range);
+        index.add({std::exchange(at, stop), stop}, run.protection)->ranges.insert(range);
       }
     }
   };
@@ -346,7 +345,8 @@ PinnedAccess::PinnedAccess(const void* memory, std::size_t size)
 }
 
 bool PinnedAccess::has_read_only_part() const noexcept {
-  return std::ranges::any_of(held_, [](const Held& held) { return held.extent->flags != 0; });
+  return std::ranges::any_of(
+      held_, [](const Held& held) { return held.extent->protection != Protection::writable; });
 }
 
 std::vector<std::size_t> PinnedAccess::piece_sizes() const {

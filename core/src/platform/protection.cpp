@@ -7,12 +7,26 @@
 #include "platform/files.hpp"
 
 namespace plugpu::core {
+namespace {
+
+// `fields` is "r--p offset device inode path".
+Protection protection_in(std::string_view fields) {
+  constexpr std::size_t inode_field = 3;
+  if (fields.starts_with("rw")) {
+    return Protection::writable;
+  }
+  const auto words = split_list(fields, ' ');
+  const bool is_file = words.size() > inode_field && words[inode_field] != "0";
+  return is_file && words.front().ends_with('p') ? Protection::private_file : Protection::read_only;
+}
+
+}  // namespace
 
 std::vector<ProtectionRun> protection_of(std::uintptr_t start, std::uintptr_t end) {
   constexpr int hexadecimal = 16;
   const std::string maps = read_text_file("/proc/self/maps");
   if (maps.empty()) {
-    return {{end, true}};
+    return {{end, Protection::writable}};
   }
   std::vector<ProtectionRun> runs;
   for (const std::string_view line : split_list(maps, '\n')) {  // "7f00-7f80 rw-p ..."
@@ -27,12 +41,12 @@ std::vector<ProtectionRun> protection_of(std::uintptr_t start, std::uintptr_t en
     if (*from > start || !rights.starts_with('r')) {
       break;
     }
-    const bool is_writable = rights.starts_with("rw");
-    if (!runs.empty() && runs.back().is_writable == is_writable) {
+    const Protection protection = protection_in(rights);
+    if (!runs.empty() && runs.back().protection == protection) {
       runs.pop_back();
     }
     start = std::min<std::uintptr_t>(*to, end);
-    runs.push_back({start, is_writable});
+    runs.push_back({start, protection});
     if (start == end) {
       return runs;
     }

@@ -5,14 +5,17 @@
 
 namespace plugpu::core {
 
+// The last is read-only too: a file that is mapped with MAP_PRIVATE.
+enum class Protection { writable, read_only, private_file };
+
 // Ends at `end`, and starts where the one before it ends.
 struct ProtectionRun {
   std::uintptr_t end;
-  bool is_writable;
+  Protection protection;
 };
 
-// Cuts a range wherever it changes between writable and read-only. Empty unless all of it is mapped
-// and readable. Where the system does not tell, all of it counts as writable.
+// Cuts a range wherever its protection changes. Empty unless all of it is mapped and readable.
+// Where the system does not tell, all of it counts as writable.
 std::vector<ProtectionRun> protection_of(std::uintptr_t start, std::uintptr_t end);
 
 }  // namespace plugpu::core

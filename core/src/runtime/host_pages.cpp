@@ -40,8 +40,11 @@ HostPages::HostPages(std::size_t size, Device& device) : size_(whole_pages(size)
   giver_ = &device;
 }
 
-HostPages::HostPages(std::span<std::byte> memory, std::uint32_t flags) noexcept
-    : data_(memory.data()), size_(memory.size()), origin_(Origin::program), flags_(flags) {}
+HostPages::HostPages(std::span<std::byte> memory, Protection protection) noexcept
+    : data_(memory.data()),
+      size_(memory.size()),
+      origin_(Origin::program),
+      protection_(protection) {}
 
 HostPages::~HostPages() {
   if (const Device* captured = unpin()) {
@@ -125,12 +128,15 @@ HostPages::Pin::State HostPages::ask_to_pin(Device& device) {
          std::uint64_t{size_});
     return Pin::State::pinned;
   }
-  if (entries.pin_foreign == nullptr) {
+  // cuMemHostRegister has been seen never to return for a private file of some MiB.
+  if (entries.pin_foreign == nullptr || protection_ == Protection::private_file) {
     return Pin::State::refused;
   }
+  const std::uint32_t flags =
+      protection_ == Protection::writable ? 0 : std::uint32_t{PLUGPU_PIN_READ_ONLY};
   try {
     call(device, "pinning_pin_foreign", entries.pin_foreign, device.index,
-         static_cast<void*>(data_), std::uint64_t{size_}, flags_);
+         static_cast<void*>(data_), std::uint64_t{size_}, flags);
     return Pin::State::pinned;
   } catch (const Failure& failure) {
     if (failure.status() == PLUGPU_UNSUPPORTED) {

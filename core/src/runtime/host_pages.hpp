@@ -2,11 +2,11 @@
 
 #include <atomic>
 #include <cstddef>
-#include <cstdint>
 #include <span>
 #include <vector>
 
 #include "backend/records.hpp"
+#include "platform/protection.hpp"
 
 namespace plugpu::core {
 
@@ -20,8 +20,8 @@ class HostPages {
   // From the device's plugin if that has host memory to give, or else as above.
   HostPages(std::size_t size, Device& device);
 
-  // The program's, which it keeps. `flags` is PLUGPU_PIN_*.
-  HostPages(std::span<std::byte> memory, std::uint32_t flags) noexcept;
+  // The program's, which it keeps.
+  HostPages(std::span<std::byte> memory, Protection protection) noexcept;
 
   // No queued work may use the pages. May block.
   ~HostPages();
@@ -65,7 +65,7 @@ class HostPages {
   std::size_t size_;
   Origin origin_ = Origin::core;
   Device* giver_ = nullptr;  // Of a plugin's.
-  std::uint32_t flags_ = 0;
+  Protection protection_ = Protection::writable;
   bool is_stuck_ = false;  // A driver has failed to unpin it.
   std::atomic<const Backend*> latest_{nullptr};
   std::vector<Pin> pins_;

@@ -96,6 +96,26 @@ TEST_CASE("where a driver does not pin a range, its copies wait as with ordinary
   CHECK(fake.count("pinning_pin_foreign") == 1);
 }
 
+TEST_CASE("a read-only file goes to the driver if it is mapped shared, and not if private") {
+  const testing::Fake fake = start_fake();
+  const Device device = fake.backend().device(0);
+  const Words words = counting(few_words);
+  const std::size_t size = std::span(words).size_bytes();
+  const int file = memfd_create("weights", MFD_CLOEXEC);
+  REQUIRE(write(file, words.data(), size) == static_cast<ssize_t>(size));
+  for (const int sharing : {MAP_SHARED, MAP_PRIVATE}) {
+    void* memory = mmap(nullptr, size, PROT_READ, sharing, file, 0);
+    REQUIRE(memory != MAP_FAILED);
+    const std::span mapped(static_cast<const std::uint32_t*>(memory), few_words);
+    PinnedRange pinned(device, mapped);
+    CHECK(driver_pins(fake) == (sharing == MAP_SHARED ? 1 : 0));
+    CHECK(Buffer<std::uint32_t>::from(device, mapped).to_vector() == words);
+    pinned.reset();
+    munmap(memory, size);
+  }
+  close(file);
+}
+
 TEST_CASE("a range is unpinned after its device was lost, and in the child of a fork") {
   const testing::Fake fake = start_fake();
   const Device device = fake.backend().device(0);
