@@ -144,6 +144,14 @@ inline BlockRunner::Transfer BlockRunner::wait(unsigned thread) noexcept {
   if (next_ready_ == ready_count_ || has_sanitizer_) [[unlikely]] {
     return wait_slowly(thread);
   }
+  // The stacks of a large block overflow the nearest cache, and the TLB.
+  constexpr unsigned threads_ahead = 3;
+  constexpr std::ptrdiff_t line = 64;
+  const auto* soon = static_cast<const char*>(
+      contexts_[ready_[std::min(next_ready_ + threads_ahead, ready_count_ - 1)]]);
+  __builtin_prefetch(soon, 1);
+  __builtin_prefetch(soon + line, 1);
+  __builtin_prefetch(soon + 2 * line, 1);
   return jump_fcontext(contexts_[ready_[next_ready_++]], &contexts_[thread]);
 }
 

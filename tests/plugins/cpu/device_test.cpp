@@ -160,7 +160,9 @@ TEST_CASE("the CPU's BLAS is built in, and leaves OpenBLAS to the program") {
   CHECK(cpu.attempt(libraries.info, PLUGPU_LIBRARY_DNN, &info).status == PLUGPU_UNSUPPORTED);
   std::string path;
   const auto keep = [](void* user, const plugpu_finding* finding) {
-    *static_cast<std::string*>(user) = finding->value;
+    if (std::string(finding->name) == "BLAS") {
+      *static_cast<std::string*>(user) = finding->value;
+    }
   };
   cpu.call(cpu.offered<plugpu_ext_diagnosis>(PLUGPU_EXT_DIAGNOSIS).examine, +keep, &path);
   CHECK(path == built("CPU_PLUGIN"));
