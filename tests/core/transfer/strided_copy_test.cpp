@@ -31,30 +31,37 @@ Words packed_rows(std::span<const std::uint32_t> words, std::size_t rows, std::s
   return packed;
 }
 
+// Slides three rows past three others, and counts the places where a copy is judged wrongly.
+std::size_t misjudged_overlaps(std::size_t size, std::size_t to_stride, std::size_t from_stride) {
+  constexpr std::size_t rows = 3;
+  constexpr std::size_t from = 25;
+  std::array<char, 80> memory{};
+  std::size_t mistakes = 0;
+  for (std::size_t to = 0; to <= 2 * from; ++to) {
+    std::set<std::size_t> touched;
+    for (std::size_t at = 0; at < rows * size; ++at) {
+      touched.insert(to + at / size * to_stride + at % size);
+      touched.insert(from + at / size * from_stride + at % size);
+    }
+    const Status status =
+        strided_status({}, &memory[to], to_stride, {}, &memory[from], from_stride, size, rows);
+    const bool are_apart = touched.size() == 2 * rows * size;
+    mistakes += status == (are_apart ? Status::ok : Status::invalid_argument) ? 0 : 1;
+  }
+  return mistakes;
+}
+
 }  // namespace
 
 TEST_CASE("a strided copy is refused exactly if a row of one side meets one of the other") {
-  constexpr std::size_t rows = 3;
-  std::array<char, 80> memory{};
-  std::size_t mistakes = 0;
   for (std::size_t size = 1; size <= 3; ++size) {
     for (std::size_t to_stride = size; to_stride <= 8; ++to_stride) {
       for (std::size_t from_stride = size; from_stride <= 8; ++from_stride) {
-        for (std::size_t to = 0; to <= 50; ++to) {
-          std::set<std::size_t> touched;
-          for (std::size_t at = 0; at < rows * size; ++at) {
-            touched.insert(to + at / size * to_stride + at % size);
-            touched.insert(25 + at / size * from_stride + at % size);
-          }
-          const Status status =
-              strided_status({}, &memory[to], to_stride, {}, &memory[25], from_stride, size, rows);
-          const bool are_apart = touched.size() == 2 * rows * size;
-          mistakes += status == (are_apart ? Status::ok : Status::invalid_argument) ? 0 : 1;
-        }
+        CAPTURE(size, to_stride, from_stride);
+        CHECK(misjudged_overlaps(size, to_stride, from_stride) == 0);
       }
     }
   }
-  CHECK(mistakes == 0);
 }
 
 TEST_CASE("a strided copy that does not fit is refused, and writes nothing") {
