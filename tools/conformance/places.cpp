@@ -166,8 +166,10 @@ void expect_exact_strided_copies(Place destination, Place source) {
 
 void expect_exact_large_strided_copies(Place destination, Place source) {
   // Many rows to a staged piece, and then several pieces to a row.
-  constexpr std::array<CopiedRows, 2> shapes{
-      {{301, 30011, 30016, 30013}, {2, 4 * mebibyte + 9, 4 * mebibyte + 10, 4 * mebibyte + 64}}};
+  constexpr std::array<CopiedRows, 3> shapes{
+      {{1100, 1001, 1024, 1003},
+       {301, 30011, 30016, 30013},
+       {2, 4 * mebibyte + 9, 4 * mebibyte + 10, 4 * mebibyte + 64}}};
   constexpr CopyOffsets offsets{.destination = 5, .source = 3};
   for (const CopiedRows shape : shapes) {
     expect_exact_strided_copy(destination, source, shape, offsets);

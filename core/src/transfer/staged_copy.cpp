@@ -27,6 +27,9 @@ constexpr std::size_t least_for_a_thread = mib / 2;
 // Enough pieces for the link and the threads to overlap, and few enough to wake them seldom.
 std::size_t piece_size_for(std::size_t size) noexcept {
   constexpr std::size_t wanted_pieces = 8;
+  if (size < smallest_staged_copy) {  // Rows with gaps, which the calling thread packs alone.
+    return mib / 4;
+  }
   return std::clamp(size / wanted_pieces / mib * mib, 4 * mib, 16 * mib);
 }
 
@@ -43,12 +46,19 @@ class StagedCopy {
         moved_{PooledEvent(stream.device), PooledEvent(stream.device)} {}
 
   void upload(const Region& destination, const Region& source) {
+    const std::size_t size = source.size();
     for (std::size_t index = 0; index < pieces_.count(); ++index) {
       if (index >= halves) {
         moved(index).synchronize();
       }
       copy_on_threads(slot(index), source.part(pieces_[index]));
-      queue(index, destination.part(pieces_[index]), slot(index));
+      if (index == 0 && size > largest_queued_upload && size < smallest_staged_copy) {
+        stream_.wait();  // So that one stream's uploads cannot pile up staging memory.
+      }
+      queue_copy(stream_, destination.part(pieces_[index]), slot(index));
+      if (index + halves < pieces_.count()) {
+        moved(index).record(stream_.native);
+      }
     }
   }
 
@@ -117,7 +127,7 @@ bool try_staged_copy(Stream& stream, const Region& destination, const Region& so
   try {
     if (destination.start.device == nullptr) {
       copy.download(destination, source);
-    } else if (is_small_upload(destination)) {
+    } else if (source.size() < smallest_staged_copy) {
       keep_for_queued_pieces();
       copy.upload(destination, source);
     } else {

@@ -89,9 +89,9 @@ constexpr std::uint32_t grid_for(std::uint64_t length, std::uint64_t tile, std::
 }
 
 constexpr std::uint32_t grid_for(const plugpu_draw& draw) {
-  if (draw.count <= longest_short_draw || sdk::value_size(draw) != sizeof(u32)) {
+  if (draw.count <= longest_short_draw && sdk::value_size(draw) == sizeof(u32)) {
     return grid_for(draw.offset % words_per_vector + draw.count,
-                    std::uint64_t{draw_threads} * words_per_vector, max_draw_grid);
+                    std::uint64_t{draw_threads} * words_per_vector, max_grid);
   }
   return grid_for(draw.offset % draw_tile_length + draw.count, draw_tile_length, max_draw_grid);
 }

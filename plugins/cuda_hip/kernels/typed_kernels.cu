@@ -16,32 +16,49 @@ namespace kernels {
 using u16 = unsigned short;
 using Draws = sdk::random::detail::Draws;
 
-// A thread makes one block of the sequence at a time. These draws are bound by their arithmetic, so
-// values that do not fill an aligned vector are simply stored one by one.
+// Tiles lie in the sequence as those of kernels.cu do. These draws are bound by their arithmetic,
+// so values that do not fill aligned vectors are simply stored one by one.
 template <class Value, class MakeBlock>
 __device__ inline void draw_blocks(const DrawArguments& draw, MakeBlock make_block) {
+  constexpr u32 blocks_per_tile = draw_tile_length / words_per_vector;
+  constexpr u32 unrolled_steps = sizeof(Value) < sizeof(u32) ? 4 : 1;
+
   Value* const memory = static_cast<Value*>(draw.memory);
-  const u64 skipped = draw.offset % words_per_vector;
-  const u64 blocks = (skipped + draw.count - 1) / words_per_vector + 1;
+  const u64 skipped = draw.offset % draw_tile_length;
+  const u64 end = skipped + draw.count;
   const bool is_aligned =
       (address_of(memory) - skipped * sizeof(Value)) % alignof(Vector<Value>) == 0;
 
-#pragma unroll 1
-  for (u64 index = u64{blockIdx.x} * draw_threads + threadIdx.x; index < blocks;
-       index += u64{gridDim.x} * draw_threads) {
-    const auto block = make_block(draw.offset / words_per_vector + index);
-    const Vector<Value> vector{static_cast<Value>(block.x), static_cast<Value>(block.y),
-                               static_cast<Value>(block.z), static_cast<Value>(block.w)};
-    const u64 first = index * words_per_vector - skipped;  // Wraps if it is before the draw.
-    if (is_aligned && index != 0 && index + 1 != blocks) {
-      *reinterpret_cast<Vector<Value>*>(memory + first) = vector;
+  for (u64 tile = blockIdx.x; tile * draw_tile_length < end; tile += gridDim.x) {
+    const u64 start = tile * draw_tile_length;
+    const u64 first_number = (draw.offset / draw_tile_length + tile) * blocks_per_tile;
+    const auto vector_at = [&](u32 index) {
+      const auto block = make_block(first_number | index);
+      return Vector<Value>{static_cast<Value>(block.x), static_cast<Value>(block.y),
+                           static_cast<Value>(block.z), static_cast<Value>(block.w)};
+    };
+    if (is_aligned && start >= skipped && end - start >= draw_tile_length) {
+      auto* const vectors = reinterpret_cast<Vector<Value>*>(memory + (start - skipped));
+#pragma unroll unrolled_steps
+      for (u32 step = 0; step < draw_vectors_per_thread; ++step) {
+        const u32 index = step * draw_threads + threadIdx.x;
+        vectors[index] = vector_at(index);
+      }
       continue;
     }
-    const Value values[] = {vector.x, vector.y, vector.z, vector.w};
+#pragma unroll 1
+    for (u32 index = threadIdx.x; index < blocks_per_tile; index += draw_threads) {
+      const u64 position = start + index * words_per_vector;
+      if (position + words_per_vector <= skipped || position >= end) {
+        continue;
+      }
+      const Vector<Value> vector = vector_at(index);
+      const Value values[] = {vector.x, vector.y, vector.z, vector.w};
 #pragma unroll
-    for (u32 place = 0; place < words_per_vector; ++place) {
-      if (first + place < draw.count) {
-        memory[first + place] = values[place];
+      for (u32 place = 0; place < words_per_vector; ++place) {
+        if (position + place - skipped < draw.count) {  // Wraps for a skipped value.
+          memory[position + place - skipped] = values[place];
+        }
       }
     }
   }

@@ -76,9 +76,9 @@ void check_draws_as_the_cpu(Device device, std::size_t count) {
   CHECK(std::memcmp(results.front().data(), results.back().data(), count * sizeof(T)) == 0);
 }
 
-TEST_CASE("a GPU draws more doubles and 16-bit values than its grid has threads for") {
+TEST_CASE("a GPU draws many tiles of doubles, and more 16-bit values than its grid has tiles") {
   namespace kernels = cuda_hip::kernels;
-  constexpr std::size_t count = kernels::max_draw_grid * kernels::draw_threads * 4 + 1001;
+  constexpr std::size_t count = kernels::max_draw_grid * kernels::draw_tile_length + 5001;
   std::vector<Device> gpus = devices();
   std::erase_if(gpus, [](Device one) { return one.backend() == backend("cpu"); });
   if (gpus.empty()) {
@@ -86,7 +86,7 @@ TEST_CASE("a GPU draws more doubles and 16-bit values than its grid has threads 
   }
   for (const Device device : gpus) {
     CAPTURE(device.to_string());
-    check_draws_as_the_cpu<double>(device, count);
+    check_draws_as_the_cpu<double>(device, count / 64);
     check_draws_as_the_cpu<BFloat16>(device, count);
   }
 }
