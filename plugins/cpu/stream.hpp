@@ -118,7 +118,9 @@ class Stream : private Job {
   Pending& pending(std::uint64_t ticket) noexcept;
   void finish_step() noexcept;
 
-  static inline constinit thread_local Stream* running_ = nullptr;
+  // It aligns all of the plugin's thread-locals. LeakSanitizer crashes if they start 16 bytes into
+  // a page, where it takes the bytes before them for a header.
+  alignas(64) static inline constinit thread_local Stream* running_ = nullptr;
 
   std::atomic<std::uint64_t> submitted_{0};
   std::atomic<std::uint64_t> completed_{0};
