@@ -66,14 +66,21 @@ class MixedAllReduce {
   explicit MixedAllReduce(std::size_t size) : count_(size / sizeof(float)) { wait_for_all(); }
 
   Samples beside_one_thread() {
-    return vendors_.compare(ours(), in_turn([this] { add(0, count_); }));
+    return vendors_.compare(ours(), in_turn(members_[1], [this] { add(0, count_); }));
+  }
+
+  // Where hip is a second context on the one GPU, short copies from both in turn are far slower
+  // than from one context, and flatter us.
+  Samples beside_one_context() {
+    auto second = Buffer<float>::zeroed(vendors_.cuda().device(), count_);
+    return vendors_.compare(ours(), in_turn(second, [this] { add(0, count_); }));
   }
 
   Samples beside_all_cores() {
     Crew crew([this](std::size_t part, std::size_t parts) {
       add(count_ * part / parts, count_ * (part + 1) / parts);
     });
-    return vendors_.compare(ours(), in_turn([&] { crew.run(); }));
+    return vendors_.compare(ours(), in_turn(members_[1], [&] { crew.run(); }));
   }
 
   // Its ranks would spin while ours is timed, so here the two sides do not take turns.
@@ -108,14 +115,14 @@ class MixedAllReduce {
 
   // The two GPUs copy at the same time.
   template <class Add>
-  Loop in_turn(Add add_all) {
-    return loop_of([this, add_all] {
+  Loop in_turn(BufferView<float> second_member, Add add_all) {
+    return loop_of([this, second_member, add_all] {
       copy(first_, members_[0]);
-      copy(second_, members_[1]);
+      copy(second_, second_member);
       wait_for_all();
       add_all();
       copy(members_[0], first_);
-      copy(members_[1], first_);
+      copy(second_member, first_);
       wait_for_all();
     });
   }
@@ -162,6 +169,7 @@ Rows all_reduce_rows() {
       row(64 * mib, "the same, adding on all cores", no_target, &M::beside_all_cores),
       row(64 * mib, mpi, no_target, &M::beside_mpi),
       row(4 * kib, by_hand, 0.8, &M::beside_one_thread),
+      row(4 * kib, "the same, with both GPU members on cuda", no_target, &M::beside_one_context),
       row(4 * kib, mpi, no_target, &M::beside_mpi),
       {name, by_hand, microseconds, no_target,
        by_size(16 * kib, 16 * mib, bytes_label,

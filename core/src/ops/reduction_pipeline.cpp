@@ -35,12 +35,13 @@ namespace {
 
 constexpr std::size_t pipeline_depth = 2;
 
-// A power of two. Even a short reduction needs several pieces for its stages to overlap.
+// A power of two. Even a short reduction needs several pieces for its stages to overlap,
+// but only a few: the CPU wakes all its workers for each.
 std::size_t reduction_piece_size(std::size_t size, std::size_t slots) noexcept {
-  constexpr std::size_t largest_ring = 32 * mib;
-  constexpr std::size_t wanted_pieces = 8;
+  constexpr std::size_t largest_ring = 64 * mib;
+  constexpr std::size_t wanted_pieces = 4;
   constexpr std::size_t shortest = 256;
-  const std::size_t wanted = std::clamp(size / wanted_pieces, mib / 2, 4 * mib);
+  const std::size_t wanted = std::clamp(size / wanted_pieces, mib / 2, 8 * mib);
   const std::size_t piece = std::bit_floor(std::min(wanted, largest_ring / pipeline_depth / slots));
   return std::max(std::min(piece, std::bit_ceil(size)), shortest);
 }

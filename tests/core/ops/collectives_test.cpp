@@ -113,7 +113,7 @@ TEST_CASE("a collective with bad members is a clear error that changes nothing")
   CHECK(b.to_vector() == counting(8));
 }
 
-TEST_CASE("a backlog of all-reduces does not block, and shares a bounded ring") {
+TEST_CASE("a backlog of all-reduces does not block, and shares one ring") {
   const testing::Fake fake = start_fake();
   const Stream first(fake.backend().device(0));
   const Stream second(cpu_device());
@@ -130,7 +130,7 @@ TEST_CASE("a backlog of all-reduces does not block, and shares a bounded ring") 
     all_reduce(members);
   }
   CHECK_FALSE(second.is_done());
-  CHECK(first.device().pinned_memory_stats().live_bytes <= members[0].size_bytes() / 2);
+  CHECK(first.device().pinned_memory_stats().live_bytes == members[0].size_bytes());
   gate.open();
   for (const auto& member : members) {
     CHECK(member.view(count - 1, 1).to_vector().front() == 1U << rounds);
