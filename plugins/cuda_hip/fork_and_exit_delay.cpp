@@ -1,6 +1,7 @@
 #include "cuda_hip/fork_and_exit_delay.hpp"
 
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -75,7 +76,7 @@ struct MainThreadExit {
         delays_on_cpu = own_share_of(delays_on_cpu);
         delays_on_gpu = own_share_of(delays_on_gpu);
       });
-  if (gettid() == getpid()) {
+  if (syscall(SYS_gettid) == getpid()) {
     static thread_local const MainThreadExit main_thread_exit;
   }
 }

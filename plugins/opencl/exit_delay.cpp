@@ -1,5 +1,6 @@
 #include "exit_delay.hpp"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -59,7 +60,7 @@ struct MainThreadExit {
 };
 
 [[gnu::constructor]] void watch_main_thread() {
-  if (gettid() == getpid()) {
+  if (syscall(SYS_gettid) == getpid()) {
     static thread_local const MainThreadExit main_thread_exit;
   }
 }

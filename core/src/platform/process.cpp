@@ -1,5 +1,6 @@
 #include "platform/process.hpp"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -12,7 +13,7 @@ std::int32_t process_id() noexcept {
 }
 
 std::int32_t thread_id() noexcept {
-  return gettid();
+  return static_cast<pid_t>(syscall(SYS_gettid));  // glibc has gettid() only since 2.30.
 }
 
 std::uint32_t user_id() noexcept {

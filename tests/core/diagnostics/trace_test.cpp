@@ -1,5 +1,6 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -59,7 +60,7 @@ TEST_CASE("the trace callback gets each plugin call, but not those that it cause
   CHECK(last.backend == std::string("acme"));
   CHECK(last.device == 2);
   CHECK(last.status == PLUGPU_DEVICE_LOST);
-  CHECK(last.thread == gettid());
+  CHECK(last.thread == syscall(SYS_gettid));
   CHECK(records.front().end_ns <= last.start_ns);
   CHECK(last.start_ns <= last.end_ns);
 }

@@ -3,6 +3,7 @@
 // Counting and limiting the threads of the test's process.
 
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -19,7 +20,7 @@ inline int thread_count() {
 // A sanitizer may start a thread of its own along with the first one.
 inline int settled_thread_count() {
   pid_t first = 0;
-  std::thread([&] { first = gettid(); }).join();
+  std::thread([&] { first = static_cast<pid_t>(syscall(SYS_gettid)); }).join();
   eventually([&] { return !std::filesystem::exists("/proc/self/task/" + std::to_string(first)); });
   return thread_count();
 }
