@@ -9,10 +9,10 @@
 namespace plugpu::core {
 namespace {
 
-constinit std::atomic<std::uint32_t> forks{0};
+constinit std::atomic<std::uint32_t> forks_so_far{0};
 
 void free_locks_in_child() {
-  forks.fetch_add(1, std::memory_order_relaxed);
+  forks_so_far.fetch_add(1, std::memory_order_relaxed);
   Lock::unlock_all();
 }
 
@@ -25,7 +25,7 @@ void free_locks_in_child() {
 }  // namespace
 
 std::uint32_t fork_generation() noexcept {
-  return forks.load(std::memory_order_relaxed);
+  return forks_so_far.load(std::memory_order_relaxed);
 }
 
 void on_fork_child(void (*repair)() noexcept) noexcept {
