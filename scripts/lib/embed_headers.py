@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """usage: embed_headers.py INCLUDE_FOLDER FIRST_HEADER OUTPUT DEPFILE
 
-Writes a header, and each of ours that it includes, as the initializers of an array of names and texts.
+Writes a header, and each of ours that it includes, as initializers of names and texts.
 """
 
 import re

@@ -104,5 +104,5 @@ make_python_environment() {
         "$folder/bin/pip" install --quiet --disable-pip-version-check "${python_packages[@]}" &&
         echo "${python_packages[*]}" >"$folder/packages"
     }
-  ) 9<"$folder"
+  ) 9>"$folder/lock"
 }

@@ -178,6 +178,7 @@ TEST_CASE("a plugin is told each time an adopted stream is let go, and sees it n
   second = Stream();
   CHECK(fake.count("interop_release_stream") == 2);
 
+  owner.synchronize();
   fake.reset();
   CHECK(all_are(words.to_vector(), 0));
   words.reset();

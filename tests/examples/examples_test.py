@@ -161,7 +161,7 @@ class OnSimulatedDrivers(ExampleCase):
 
     def test_the_ggml_backend_updates_its_graph_on_simulated_gpus(self) -> None:
         for device in ["cuda:1", "hip:1"]:
-            self.check_ggml(device, **self.simulated())
+            self.check_ggml(device, **self.stand_ins("CUDA", "ROCM6"))
 
     def test_the_java_probe_describes_simulated_gpus(self) -> None:
         output = self.java_probe("cuda", "hip", **self.simulated())

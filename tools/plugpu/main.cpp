@@ -69,7 +69,7 @@ constexpr const char* compile_footer = R"(Targets:
 
 Examples:
   plugpu compile k.cu --target sm_90 --target gfx90a --target cpu -o k.plugpu
-  plugpu compile k.cu -t sm_80 -k 'scale<float, 4>' -o k.plugpu -- --use_fast_math
+  plugpu compile k.cu -t sm_80 -k 'scale<float>' -o k.plugpu -- --use_fast_math
   plugpu compile k.cu -t cpu --embed kernels -o kernels.h --depfile kernels.d)";
 
 CLI::Validator identifier_validator() {
