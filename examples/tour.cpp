@@ -1,4 +1,4 @@
-// The C++ API, one topic a function. The README and the manual quote this file.
+// The C++ API, one topic a function. The manual quotes this file.
 //
 // It works on the default device, which PLUGPU_DEVICE can name.
 
