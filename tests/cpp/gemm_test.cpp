@@ -109,6 +109,8 @@ TEST_CASE_METHOD(Matrices, "a batch may share a factor, and be transposed or int
   CHECK(c.to_vector() == std::vector<float>{5, 11, 14, 23});
   gemm(MatrixBatch(MatrixView(c, 2, 1, 2).transposed(), 2, 1), rows_of_a, MatrixView(b, 3, 2));
   CHECK(c.to_vector() == std::vector<float>{5, 14, 11, 23});
+  gemm(MatrixBatch(MatrixView(c, 1, 2), 2), rows_of_a, MatrixBatch(MatrixView(b, 3, 2), 1));
+  CHECK(c.to_vector() == std::vector<float>{5, 11, 14, 23});
 }
 
 TEST_CASE_METHOD(Matrices, "a batch must fit its memory, and be as long as the others") {

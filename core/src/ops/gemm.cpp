@@ -50,11 +50,16 @@ struct StoredMatrices {
     if (offset >= size) {
       return false;
     }
-    std::uint64_t index = offset / element_size;
-    if (count > 1 && batch_stride >= length()) {
-      index %= batch_stride;
+    // Matrices may lie in each other's gaps, so look in each that reaches this far.
+    const std::uint64_t last =
+        batch_stride != 0 ? std::min(count - 1, offset / element_size / batch_stride) : 0;
+    std::uint64_t index = offset / element_size - last * batch_stride;
+    for (std::uint64_t seen = 0; seen <= last && index < length(); ++seen, index += batch_stride) {
+      if (index % stride < shape.columns) {
+        return true;
+      }
     }
-    return index < length() && index % stride < shape.columns;
+    return false;
   }
 
   [[nodiscard]] bool has_an_end_of(const StoredMatrices& other) const {

@@ -86,6 +86,22 @@ TEST_CASE("the results of a batch may interleave, but overlap neither each other
   CHECK(two.refusal([](Request& p) { p.b_batch_stride = 16; }).empty());
 }
 
+TEST_CASE("gemm refuses a result inside any matrix of an interleaved factor, but not beside one") {
+  auto heads = Buffer<float>::zeroed(cpu_device(), 48);
+  const auto weights = Buffer<float>::zeroed(cpu_device(), 8);
+  // Two heads of 8 columns, and 8 more columns that belong to neither.
+  const MatrixBatch factor(MatrixView(heads, 2, 8, 24), 2, 8);
+  const auto write_at = [&](std::size_t first) {
+    const MatrixBatch result(MatrixView(heads.view(first, 4), 2, 1), 2);
+    return status_of([&] { gemm(result, factor, MatrixView(weights, 8, 1)); });
+  };
+  CHECK(write_at(2) == Status::invalid_argument);
+  CHECK(write_at(10) == Status::invalid_argument);
+  CHECK(write_at(34) == Status::invalid_argument);
+  CHECK(write_at(16) == Status::ok);
+  CHECK(write_at(20) == Status::ok);
+}
+
 TEST_CASE("a plugin with only gemm_f32 gets each float product, and the host does the rest") {
   const testing::Fake fake = start_fake("gemm");
   const Device device = fake.backend().device(0);
