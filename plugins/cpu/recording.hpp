@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <mutex>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -41,7 +42,12 @@ class Recording {
     return std::exchange(contents_, {});
   }
 
+  [[nodiscard]] bool began_on_this_thread() const noexcept {
+    return thread_ == std::this_thread::get_id();
+  }
+
  private:
+  std::thread::id thread_ = std::this_thread::get_id();
   std::mutex mutex_;
   Contents contents_;
   bool has_ended_ = false;

@@ -104,6 +104,10 @@ void Stream::forget_steps() noexcept {
   std::construct_at(&shared_);
   completed_.store(submitted_.load());
   ++forks_;
+  if (recording_ == nullptr || !recording_->began_on_this_thread()) {
+    std::construct_at(&recording_);  // Not destroyed, since it may be half changed.
+    is_captured_ = false;
+  }
 }
 
 Job::Outcome Stream::run() noexcept {

@@ -79,7 +79,8 @@ class Stream : private Job {
   void close() noexcept;
   [[nodiscard]] bool is_open() const noexcept { return open_.load(std::memory_order_acquire); }
 
-  // For the child of a fork, which has none of the threads: pending steps count as done.
+  // For the child of a fork, which has none of the threads: pending steps count as done, and
+  // another thread's capture is over.
   void forget_steps() noexcept;
 
  protected:

@@ -6,6 +6,7 @@
 
 #include "backend/dispatch.hpp"
 #include "diagnostics/attempt.hpp"
+#include "platform/fork.hpp"
 #include "runtime/capture_exclusion.hpp"
 #include "runtime/capture_forks.hpp"
 #include "runtime/cleanup_thread.hpp"
@@ -30,27 +31,62 @@ OwnCapture* list_capture(Stream& stream) {
   return &listed;
 }
 
+void leave_streams(const OwnCapture& capture) noexcept {
+  for (const auto& fork : capture.forks) {
+    fork->capture = nullptr;
+  }
+  capture.origin->capture = nullptr;
+  --capture.origin->state.captures;
+}
+
 GraphResources unlist_capture(Stream& stream) {
   auto& all = immortal<OwnCaptures>();
   std::unique_lock guard(all.lock);
-  const auto node = all.by_stream.extract(&stream);
-  guard.unlock();
+  auto node = all.by_stream.extract(&stream);
   if (!node) {
     return {};
   }
-  OwnCapture& capture = node.mapped();
+  const auto ending = all.ending.insert(std::move(node));
+  OwnCapture& capture = ending->second;
+  guard.unlock();
   // First, while they count as idle: a per-thread stream of another thread could not be marked.
   for (const auto& fork : capture.forks) {
     release_fork(*fork);
   }
   guard.lock();
-  for (const auto& fork : capture.forks) {
-    fork->capture = nullptr;
-  }
-  stream.capture = nullptr;
-  --stream.state.captures;
+  leave_streams(capture);
+  node = all.ending.extract(ending);
   guard.unlock();
-  return std::move(capture.resources);
+  return std::move(node.mapped().resources);
+}
+
+// A plugin of ABI 1.0 was never asked to end a capture in the child.
+bool is_left_to_parent(const OwnCapture& capture) noexcept {
+  const Device& device = capture.origin->device;
+  return capture.thread != std::this_thread::get_id() &&
+         device.backend->has(PLUGPU_PLUGIN_SURVIVES_FORK) && device.backend->table.abi_minor > 0;
+}
+
+// Nothing is destroyed, since no plugin may be called before its own fork handler has run.
+void abandon_captures(auto& captures, OwnCaptures& all) noexcept {
+  for (auto next = captures.begin(); next != captures.end();) {
+    if (const auto entry = next++; is_left_to_parent(entry->second)) {
+      leave_streams(entry->second);
+      for (const auto& [key, resource] : entry->second.resources) {
+        resource->capture_ended();
+      }
+      all.abandoned.insert(captures.extract(entry));
+    }
+  }
+}
+
+[[gnu::constructor]] void leave_captures_to_parent() {
+  on_fork_child([]() noexcept {
+    if (OwnCaptures* all = immortal_slot<OwnCaptures>.load(std::memory_order_acquire)) {
+      abandon_captures(all->by_stream, *all);
+      abandon_captures(all->ending, *all);
+    }
+  });
 }
 
 void release_graph_resource(void* kept) noexcept {

@@ -28,6 +28,9 @@ struct OwnCapture {
 struct OwnCaptures {
   Lock lock;
   std::map<const Stream*, OwnCapture> by_stream;
+  // Those whose streams still point to them, so that the child of a fork finds them too.
+  std::multimap<const Stream*, OwnCapture> ending;
+  std::multimap<const Stream*, OwnCapture> abandoned;  // Of the threads that a fork left behind.
   std::uint64_t last_serial = 0;
 };
 

@@ -1,6 +1,16 @@
+old_graphs_plugin = shared_module(
+  'plugpu-oldgraphs',
+  'old_graphs_plugin.c',
+  dependencies: dl_dep,
+  kwargs: plugin_options + frozen_options,
+)
+
 suites += {
   'name': 'core',
+  'depends': [old_graphs_plugin],
+  'env': {'CPU_PLUGIN': cpu_plugin.full_path(), 'OLD_GRAPHS_FOLDER': meson.current_build_dir()},
   'sources': files(
+    'capture_in_child_test.cpp',
     'coupling_test.cpp',
     'deferred_release_test.cpp',
     'event_pool_test.cpp',
@@ -8,6 +18,7 @@ suites += {
     'late_failure_test.cpp',
     'shared_event_test.cpp',
     'lost_work_test.cpp',
+    'old_graphs_test.cpp',
     'streams_test.cpp',
   ),
 }
