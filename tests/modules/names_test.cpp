@@ -32,6 +32,8 @@ constexpr const char* named_source = R"(
   template __global__ void size<uint64_t, 3>(int*);
   }
   template <bool B> __global__ void flag(int* out) { *out = B ? 10 : 20; }
+  __global__ void add_const(int* out) {}
+  namespace mystd { __global__ void sum(int* out) {} }
   __global__ void twice(int* out) { *out = 1; }
   __global__ void twice(float* out) { *out = 2; }
   __global__ void count(int* out) { *out = ++counter * ops::table[threadIdx.x + 1]; }
@@ -61,7 +63,9 @@ void check_names(const Module& module) {
   CHECK(contains(refusal("twice"), "twice(float*)"));
   CHECK(contains(refusal("flag<false>"), "Instantiate"));
   CHECK(contains(refusal("size<float, 4>"), "ops::size<float, 4>"));
-  CHECK(contains(refusal("counter"), "no kernel"));
+  for (const char* name : {"counter", "add_", "mysum", "ti led"}) {
+    CHECK(contains(refusal(name), "no kernel"));
+  }
 }
 
 void check_typed_launch(const Module& module) {
@@ -122,6 +126,36 @@ TEST_CASE("kernels and variables are found by their C++ names, and typed launche
     check_typed_launch(module);
     check_variables(module);
     check_limits(module);
+  }
+}
+
+TEST_CASE("a kernel compiles whose symbol does not demangle to C++") {
+  const KernelSource source{.text = R"(
+    __device__ int one(int x) { return x + 1; }
+    __device__ float one(float x) { return x; }
+    template <class T> static __device__ __forceinline__ T two(T x) { return x + 2; }
+    __device__ __forceinline__ int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
+    template <int (*F)(int), int (*G)(int)> __global__ void pointers(int* out) { *out = F(G(0)); }
+    template <int (&F)(int)> static __global__ void reference(int* out) {
+      __syncthreads();
+      *out = F(3 + threadIdx.x);
+    }
+    template <int N> struct Sized { using type = int; };
+    template <int N> __global__ void shifted(typename Sized<(N >> 1)>::type* out) { *out = N; }
+    struct hidden { int value; };
+    __global__ void hidden(struct hidden* out) { out->value = fib(out->value + 6); }
+    __global__ void renamed(int* out) { *out = 7; }
+    #define renamed 0
+    #define run 0)",
+                            .kernels = {"pointers<one, two<int>>", "reference<one>", "shifted<5>"}};
+  for (const Device device : compiling_devices()) {
+    INFO(device);
+    const Module module = Module::compile(device, source);
+    CHECK(result_of(module.kernel("pointers<one, two<int>>")) == 3);
+    CHECK(result_of(module.kernel("reference<one>")) == 4);
+    CHECK(result_of(module.kernel("shifted<5>")) == 5);
+    CHECK(result_of(module.kernel("hidden")) == 8);
+    CHECK(result_of(module.kernel("renamed")) == 7);
   }
 }
 

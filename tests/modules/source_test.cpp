@@ -51,6 +51,16 @@ TEST_CASE("the cache follows an included file, whatever way it was saved") {
   }
 }
 
+TEST_CASE("a file that the compiler finds through the environment is never stale") {
+  const Device cpu = Device::parse("cpu:0");
+  set_env("CPATH", "/nowhere:" + scratch_folder() + "/on the path");
+  for (const int value : {1, 2}) {
+    add_file("on the path/value.cuh", "#define VALUE " + std::to_string(value));
+    CHECK(value_of(cpu, {.text = "#include <a.cuh>",
+                         .headers = {{"a.cuh", "#include <value.cuh>"}}}) == value);
+  }
+}
+
 TEST_CASE("a source that asks whether a file exists is not served from the cache") {
   for (const Device device : compiling_devices()) {
     INFO(device);
@@ -62,6 +72,32 @@ TEST_CASE("a source that asks whether a file exists is not served from the cache
     add_file(name, "");
     CHECK(contains(words_of(Status::compile_failed, [&] { value_of(device, source); }),
                    "it is there"));
+  }
+}
+
+TEST_CASE("alignas may follow a memory space, with a number or a type") {
+  const KernelSource source{.text = R"(
+    #include <plugpu/kernel.cuh>
+    __constant__ alignas(64) char table[3];
+    template <class T> struct alignas(sizeof(T) > 2 ? 32 : 2) Wide { T value; };
+    template <class T, int N> struct Padded { char a; alignas(T) char b; alignas(N) char c; };
+    static_assert(alignof(Wide<int>) == 32 && alignof(Wide<char>) == 2, "");
+    static_assert(sizeof(Padded<float4, 1>) == 32 && sizeof(Padded<char, 64>) == 128, "");
+    __global__ void k(int* out) {
+      __shared__ alignas(128) char tile[3];
+      __shared__ alignas(float4) char rest[3];
+      *out = 1 + size_t(tile) % 128 + size_t(table) % 64 + size_t(rest) % 16;
+    })"};
+  for (const Device device : compiling_devices()) {
+    INFO(device);
+    const Module module = Module::compile(device, source);
+    CHECK(result_of(module.kernel("k")) == 1);
+  }
+  try {
+    Bundle::build(source, {"gfx90a"});
+  } catch (const Error& error) {
+    INFO(error.what());
+    CHECK(error.status() != Status::compile_failed);  // hiprtc need not be installed.
   }
 }
 

@@ -44,6 +44,14 @@ void erase_all(std::string& text, std::string_view part) {
   }
 }
 
+// From a text that has a space before and after each token. `tokens` has one after each.
+void erase_tokens(std::string& text, std::string_view tokens) {
+  const std::string whole = ' ' + std::string(tokens);
+  for (auto at = text.find(whole); at != std::string::npos; at = text.find(whole, at)) {
+    text.erase(at + 1, tokens.size());
+  }
+}
+
 std::string_view plain_word(std::string_view word) {
   if (word.front() >= '0' && word.front() <= '9') {
     return word.substr(0, word.find_last_not_of("uUlL") + 1);
@@ -97,7 +105,7 @@ std::string readable_name(const std::string& symbol) {
 }
 
 std::string comparable_name(std::string_view name) {
-  std::string result;
+  std::string result = " ";
   name = trimmed(name);
   name.remove_prefix(name.starts_with("::") ? 2 : 0);
   while (!name.empty()) {
@@ -111,14 +119,13 @@ std::string comparable_name(std::string_view name) {
     }
     name.remove_prefix(token.size());
   }
-  erase_all(result, "std : : ");
-  erase_all(result, "const ");  // It may stand on either side of a type.
+  erase_tokens(result, "std : : ");
+  erase_tokens(result, "const ");  // It may stand on either side of a type.
   for (const std::string_view type : {"unsigned int ", "long int ", "short int "}) {
     for (auto at = result.find(type); at != std::string::npos; at = result.find(type, at)) {
       result.erase(at + type.find(' '), std::size("int"));
     }
   }
-  erase_all(result, " ");
   return result;
 }
 

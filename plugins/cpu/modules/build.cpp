@@ -101,7 +101,7 @@ class Build {
     return output_of(std::move(result));
   }
 
-  // Most `extern "C"` kernels are global and not overloaded. Only the others cost a third pass.
+  // Most sources need one pass here. Each further one mends what the last stumbled on.
   [[nodiscard]] std::string compile_with_table(Survey survey) const {
     std::vector<std::string> more{"-w", "-fno-access-control", "-fno-lto", "-fstack-usage"};
     if (survey.is_by_gcc) {
@@ -112,18 +112,37 @@ class Build {
       more.emplace_back("-mtls-dialect=gnu2");
 #endif
     }
-    SystemCompiler::Result result = compile(source_ + table_source(survey), more);
-    if (result.output) {
-      return std::move(*result.output);
+    const auto attempt = [&] { return compile(source_ + table_source(survey), more); };
+    SystemCompiler::Result result = attempt();
+    // Most `extern "C"` kernels are global and not overloaded.
+    if (!result.output && std::ranges::any_of(survey.kernels, [](const Survey::Kernel& kernel) {
+          return !kernel.symbol.starts_with("_Z");
+        })) {
+      learn_c_kernels(survey);
+      result = attempt();
     }
+    while (!result.output && respell_kernels(survey, result.messages)) {
+      if (std::ranges::count(survey.kernels, Survey::Spelling::symbol_and_parameters,
+                             &Survey::Kernel::spelling) != 0) {
+        more.emplace_back("-D__PLUGPU_CPU_KEEP_KERNELS__");
+      }
+      result = attempt();
+    }
+    // g++ refuses a recursive function that is `__forceinline__`, and NVRTC does not.
+    if (!result.output && result.messages.find("always_inline") != std::string::npos) {
+      more.emplace_back("-D__PLUGPU_CPU_FREE_INLINING__");
+      result = attempt();
+    }
+    return output_of(std::move(result));
+  }
+
+  void learn_c_kernels(Survey& survey) const {
     std::vector<std::string> preprocess = survey_options();
     preprocess.insert(preprocess.end(), {"-E", "-w"});
     const std::string text = without_c_linkage(output_of(compile(source_, preprocess)));
     if (const auto object = compile(text, survey_options(), "plugpu-source.ii").output) {
       learn_cpp_symbols(survey, read_survey(*object, {}));
-      result = compile(source_ + table_source(survey), more);
     }
-    return output_of(std::move(result));
   }
 
   // Apart from compiling, so that no option adds a sanitizer's runtime, which must be the

@@ -15,11 +15,18 @@
 namespace plugpu::cpu {
 
 struct Survey {
+  // How the table names a kernel. A demangled symbol is not always C++, so these are tried in turn.
+  enum class Spelling {
+    name_and_parameters,
+    name,
+    symbol_and_parameters,  // The kernel is called and not inlined, which is slower.
+  };
   struct Kernel {
     std::string symbol;
     std::uint64_t static_shared_memory;
     std::uint64_t max_threads;
     std::string cpp_symbol = symbol;  // What it would be without `extern "C"`, if that is known.
+    Spelling spelling = Spelling::name_and_parameters;
   };
   struct Variable {
     std::string symbol;

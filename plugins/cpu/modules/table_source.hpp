@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "modules/survey.hpp"
 
@@ -13,6 +14,10 @@ std::string demangled(const std::string& symbol);
 // the source without that linkage does.
 std::string without_c_linkage(std::string preprocessed);
 void learn_cpp_symbols(Survey& survey, const Survey& without_linkage);
+
+// Gives each kernel whose entry the compiler's `messages` blame its next spelling. False if none
+// of them has another.
+bool respell_kernels(Survey& survey, std::string_view messages);
 
 // C++ that defines an image's table, to follow the source. See Note [Two passes].
 std::string table_source(const Survey& survey);
