@@ -9,7 +9,7 @@ opencl_header_packages=(opencl-c-headers)
 # PoCL runs OpenCL on the CPU, so that any machine has two backends to compare.
 opencl_packages=("${opencl_header_packages[@]}" ocl-icd-libopencl1 pocl-opencl-icd)
 test_packages=(catch2)
-packaging_packages=(dpkg-dev git)
+packaging_packages=(debhelper git)
 # Without one of these, the cases that need it are skipped.
 optional_test_packages=(
   "${packaging_packages[@]}" cmake default-jdk-headless libclblast1 libdlpack-dev
@@ -17,6 +17,9 @@ optional_test_packages=(
 )
 # From PyPI, for the Python package and its tests.
 python_packages=('nanobind>=3,<4' numpy pytest)
+# For scripts/release: from conda-forge, and from PyPI.
+release_tools=(auditwheel jq meson ninja patchelf wheel)
+wheel_packages=('meson-python>=0.20' 'nanobind>=3,<4')
 ci_packages=(
   clang-16 clang-format-16 clang-tidy-16 flake8 libclang-rt-16-dev llvm-16 mypy
   shellcheck

@@ -11,15 +11,12 @@ MAIN_JOB = PROJECT / "examples/agree.cpp"
 
 
 class Hosting(tap.Case):
-    user_name = "Packaging test"
-    user_email = "test@example.invalid"
-
     def setUp(self) -> None:
         super().setUp()
         # The test runner points this at the build tree, whose library must not be the one found.
         os.environ.pop("LD_LIBRARY_PATH", None)
         settings = self.scratch / "gitconfig"
-        settings.write_text(f"[user]\nname = {self.user_name}\nemail = {self.user_email}\n")
+        settings.write_text("[user]\nname = Packaging test\nemail = test@example.invalid\n")
         os.environ["GIT_CONFIG_GLOBAL"] = str(settings)
 
     def run_main_job(self, program: str | Path, **env: str | Path) -> None:

@@ -42,9 +42,17 @@ class InstalledTree(Hosting):
         return self.scratch / "build"
 
     def make_packages(self) -> dict[str, Path]:
-        self.require_programs("dpkg-deb", "dpkg-shlibdeps", "git")
-        self.succeed("python3", PROJECT / "packaging/make_debs.py", self.prefix, "debs")
-        return {file.name.split("_")[0]: file for file in (self.scratch / "debs").iterdir()}
+        self.require_programs("dh")
+        shutil.copytree(self.prefix, self.scratch / "tree/usr", symlinks=True)
+        shutil.copytree(PROJECT / "debian", self.scratch / "tree/debian")
+        libraries = library_folder(self.prefix)
+        absent = [name for name in ("cuda", "hip", "opencl")
+                  if not (libraries / f"plugpu/plugpu-{name}.so").exists()]
+        self.succeed("env", "--chdir=tree", "debian/rules", "binary",
+                     PLUGPU_LIBDIR=libraries.relative_to(self.prefix),
+                     DEB_BUILD_PROFILES=" ".join(f"pkg.plugpu.no{name}" for name in absent),
+                     DEB_BUILD_OPTIONS="nostrip", DPKG_DEB_COMPRESSOR_TYPE="none")
+        return {file.name.split("_")[0]: file for file in self.scratch.glob("*.deb")}
 
     def test_a_moved_tree_serves_pkg_config(self) -> None:
         self.assertEqual(self.pkg_config(self.prefix, "--modversion"), [self.version])
@@ -110,7 +118,6 @@ class InstalledTree(Hosting):
 
         control = self.succeed("dpkg-deb", "--field", packages["libplugpu1"]).stdout
         self.assertIn(f"Version: {self.version}\n", control)
-        self.assertIn(f"Maintainer: {self.user_name} <{self.user_email}>\n", control)
         self.assertRegex(control, re.compile("^Depends: plugpu-plugin-cpu .*libc6", re.MULTILINE))
 
         def unpack(*names: str) -> None:
@@ -126,6 +133,12 @@ class InstalledTree(Hosting):
         unpack("plugpu-plugin-cpu", "plugpu")
         self.run_main_job("./agree", LD_LIBRARY_PATH=libraries)
         self.assertIn("cpu:0", self.succeed(usr / "bin/plugpu", "devices").stdout)
+
+        unpack(*packages)
+        installed = [file.relative_to(self.prefix) for file in self.prefix.rglob("*")]
+        left_out = [file for file in installed
+                    if not (usr / file).exists() and not (usr / f"{file}.gz").exists()]
+        self.assertEqual(left_out, [])
 
 
 if __name__ == "__main__":
