@@ -18,6 +18,9 @@ namespace {
 // Below this, waking threads costs more than they gain.
 constexpr std::size_t smallest_staged_copy = 4 * mib;
 
+// For a backend that cannot pin. NVIDIA's OpenCL is faster by itself at 4 and at 16 MiB.
+constexpr std::size_t smallest_download_staged_in_driver_memory = 64 * mib;
+
 // As with CUDA, an upload of up to this size does not wait for the stream.
 constexpr std::size_t largest_queued_upload = std::size_t{64} << 10;
 
@@ -95,15 +98,17 @@ class StagedCopy {
   std::array<PooledEvent, halves> moved_;
 };
 
-bool gains_from_staging(Device& device, std::size_t size) {
+bool gains_from_staging(Device& device, std::size_t size, bool is_download) {
   const Backend& backend = *device.backend;
   if (size < smallest_staged_copy || backend.has(PLUGPU_PLUGIN_HOST_MEMORY)) {
     return false;
   }
-  const bool has_fast_memory =
-      backend.ext.pinning.pin != nullptr || (backend.ext.host_memory.allocate != nullptr &&
-                                             device_info(device).kind != PLUGPU_DEVICE_KIND_CPU);
-  return has_fast_memory && worker_limit() >= 2;
+  const bool has_faster_memory =
+      backend.ext.pinning.pin != nullptr ||
+      (backend.ext.host_memory.allocate != nullptr &&
+       device_info(device).kind != PLUGPU_DEVICE_KIND_CPU &&
+       (!is_download || size >= smallest_download_staged_in_driver_memory));
+  return has_faster_memory && worker_limit() >= 2;
 }
 
 bool is_small_upload(const Region& destination) {
@@ -142,7 +147,7 @@ bool try_staged_copy(Stream& stream, const Region& destination, const Region& so
 }
 
 void copy_pageable_piece(Stream& stream, Place destination, Place source, std::size_t size) {
-  if (gains_from_staging(stream.device, size) &&
+  if (gains_from_staging(stream.device, size, destination.device == nullptr) &&
       try_staged_copy(stream, {destination, size}, {source, size})) {
     return;
   }
