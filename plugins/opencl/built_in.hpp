@@ -17,6 +17,9 @@ class BuiltIn {
 
   explicit operator bool() const noexcept { return static_cast<bool>(kernel_); }
 
+  // Null if there is none.
+  [[nodiscard]] cl_kernel native() const noexcept { return kernel_.get(); }
+
   // A power of two, and the same for every launch: a driver may compile anew for each.
   [[nodiscard]] std::size_t group_size() const noexcept { return group_size_; }
 

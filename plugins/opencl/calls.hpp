@@ -9,9 +9,10 @@ namespace plugpu::opencl {
 // clang-format off
 #define PLUGPU_OPENCL_CALLS(CALL)                                                              \
   CALL(GetPlatformIDs) CALL(GetPlatformInfo) CALL(GetDeviceIDs) CALL(GetDeviceInfo)            \
+  CALL(GetExtensionFunctionAddressForPlatform)                                                 \
   CALL(CreateContext) CALL(RetainContext) CALL(ReleaseContext)                                 \
   CALL(CreateCommandQueue) CALL(RetainCommandQueue) CALL(ReleaseCommandQueue)                  \
-  CALL(GetCommandQueueInfo) CALL(Flush) CALL(Finish)                                                       \
+  CALL(GetCommandQueueInfo) CALL(Flush) CALL(Finish)                                           \
   CALL(CreateBuffer) CALL(CreateSubBuffer) CALL(RetainMemObject) CALL(ReleaseMemObject)        \
   CALL(GetMemObjectInfo)                                                                       \
   CALL(CreateUserEvent) CALL(SetUserEventStatus) CALL(RetainEvent) CALL(ReleaseEvent)          \

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 
 #include "memory.hpp"
 
@@ -63,7 +64,13 @@ void copy_rows(Stream& stream, const plugpu_strided_copy_arguments& copy) {
   constexpr std::size_t derived_pitch = 0;
   Memory& memory = Memory::of(stream.device());
   const Direction direction = direction_of(copy);
-  const auto origin_of = [](Location place) { return Triple{place.offset, 0, 0}; };
+  const std::size_t reach = copy.rows * std::max(copy.source_stride, copy.destination_stride);
+  const auto origin_of = [&](Location place) {
+    if (stream.device().facts().is_nvidia() && place.offset + reach > INT32_MAX) {
+      throw sdk::Error(PLUGPU_UNSUPPORTED, "the driver may count a rectangle's bytes in 32 bits");
+    }
+    return Triple{place.offset, 0, 0};
+  };
   const Triple host_origin{};
   const Triple region{copy.row_size, copy.rows, 1};
   try {
@@ -92,21 +99,6 @@ void copy_rows(Stream& stream, const plugpu_strided_copy_arguments& copy) {
       throw sdk::Error(PLUGPU_UNSUPPORTED, error.what(), error.vendor_code());
     }
     throw;
-  }
-}
-
-void fill_memory(Stream& stream, void* memory, std::size_t count,
-                 std::span<const std::byte> pattern) {
-  constexpr std::size_t largest_pattern = 16;
-  // NVIDIA counts the patterns of one command in 32 bits.
-  constexpr std::size_t longest_fill = std::size_t{1} << 30;
-  alignas(largest_pattern) std::array<std::byte, largest_pattern> aligned{};
-  std::ranges::copy(pattern, aligned.begin());
-  const Location place = Memory::of(stream.device()).locate(memory);
-  const std::size_t size = count * pattern.size();
-  for (std::size_t done = 0; done < size; done += longest_fill) {
-    stream.enqueue("clEnqueueFillBuffer", cl.EnqueueFillBuffer, place.buffer(), aligned.data(),
-                   pattern.size(), place.offset + done, std::min(longest_fill, size - done));
   }
 }
 

@@ -18,11 +18,7 @@ class Event {
 
   [[nodiscard]] Device& device() const noexcept { return device_; }
 
-  void record(Stream& stream) {
-    EventRef fresh = is_timed_ ? stream.timestamp() : stream.tail();
-    const std::lock_guard lock(mutex_);
-    std::swap(latest_, fresh);
-  }
+  void record(Stream& stream);
 
   // Null if there was no work to wait for.
   [[nodiscard]] EventRef latest() {
@@ -40,13 +36,7 @@ class Event {
   }
 
   // By the device's clock, in nanoseconds.
-  [[nodiscard]] cl_ulong time() {
-    cl_ulong time = 0;
-    check(cl.GetEventProfilingInfo(latest().get(), CL_PROFILING_COMMAND_END, sizeof time, &time,
-                                   nullptr),
-          "clGetEventProfilingInfo");
-    return time;
-  }
+  [[nodiscard]] cl_ulong time();
 
  private:
   Device& device_;

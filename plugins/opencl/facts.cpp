@@ -50,7 +50,8 @@ Version parse_version(std::string_view text) {
 }
 
 std::string find_obstacle(const DeviceQueries& device, const Facts& facts) {
-  if (facts.is_pocl && std::string_view(facts.info.name).starts_with("basic-")) {
+  const std::string_view name = facts.info.name;  // PoCL 4 renamed its `basic` device.
+  if (facts.is_pocl && (name.starts_with("basic-") || name.starts_with("cpu-minimal-"))) {
     return "it has no threads, so host functions would not work. Use POCL_DEVICES=pthread";
   }
   if (facts.version < Version{1, 2}) {
@@ -136,13 +137,16 @@ void read_limits(const DeviceQueries& device, plugpu_device_info& info) {
 
 // NVIDIA has only the coarse kind, and `cuda` serves those who want pointers there.
 bool suits_svm(const DeviceQueries& device, const Facts& facts) {
-  return cl.SVMAlloc != nullptr && facts.version.major >= 2 &&
-         facts.info.pci_vendor != nvidia_vendor &&
+  return cl.SVMAlloc != nullptr && facts.version.major >= 2 && !facts.is_nvidia() &&
          (device.value<cl_device_svm_capabilities>(CL_DEVICE_SVM_CAPABILITIES) &
           CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) != 0;
 }
 
 }  // namespace
+
+bool Facts::is_nvidia() const noexcept {
+  return info.pci_vendor == nvidia_vendor;
+}
 
 Facts read_facts(cl_platform_id platform, cl_device_id device) {
   const DeviceQueries queries(device);

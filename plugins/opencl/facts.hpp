@@ -29,6 +29,8 @@ struct Facts {
   bool shares_host_memory = false;
   bool has_doubles = false;
   bool keeps_subnormal_floats = false;
+
+  [[nodiscard]] bool is_nvidia() const noexcept;
 };
 
 Facts read_facts(cl_platform_id platform, cl_device_id device);

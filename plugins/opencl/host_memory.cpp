@@ -11,10 +11,28 @@
 namespace plugpu::opencl {
 namespace {
 
+// For CL_MEM_ALLOC_HOST_PTR, NVIDIA sets as much device memory aside. Its cl_nv_create_buffer
+// extension, which Khronos's headers lack, takes none.
+BufferRef make_host_buffer(Device& device, std::size_t size) {
+  using CreateBufferNv =
+      cl_mem (*)(cl_context, cl_mem_flags, cl_bitfield, std::size_t, void*, cl_int*);
+  constexpr cl_bitfield location_host = 1;
+  constexpr const char* name = "clCreateBufferNV";
+  void* create = device.facts().is_nvidia()
+                     ? cl.GetExtensionFunctionAddressForPlatform(device.facts().platform, name)
+                     : nullptr;
+  if (create == nullptr) {
+    return device.make_buffer(size, CL_MEM_ALLOC_HOST_PTR);
+  }
+  device.check_not_lost();
+  return BufferRef::make(name, reinterpret_cast<CreateBufferNv>(create), device.context(),
+                         cl_mem_flags{CL_MEM_READ_WRITE}, location_host, size, nullptr);
+}
+
 class MappedBuffer {
  public:
   MappedBuffer(Device& device, std::size_t size)
-      : queue_(device.own_queue()), buffer_(device.make_buffer(size, CL_MEM_ALLOC_HOST_PTR)) {
+      : queue_(device.own_queue()), buffer_(make_host_buffer(device, size)) {
     cl_int result = CL_SUCCESS;
     memory_ = cl.EnqueueMapBuffer(queue_, buffer_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
                                   size, 0, nullptr, nullptr, &result);

@@ -26,6 +26,7 @@ opencl_calls_dep = declare_dependency(
 opencl_texts = []
 foreach name, inputs : {
   'draw': files('../../core/include/plugpu/sdk/random_math.hpp', 'kernels/draw.cl'),
+  'fill': files('kernels/fill.cl'),
   'sum_squares': files('kernels/sum_squares.cl'),
 }
   opencl_texts += custom_target(
@@ -47,8 +48,10 @@ opencl_plugin = shared_module(
   'diagnosis.cpp',
   'discovery.cpp',
   'draws.cpp',
+  'event.cpp',
   'exit_delay.cpp',
   'facts.cpp',
+  'fill.cpp',
   'gemm.cpp',
   'host_memory.cpp',
   'host_steps.cpp',

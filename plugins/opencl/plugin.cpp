@@ -13,6 +13,7 @@
 #include "draws.hpp"
 #include "event.hpp"
 #include "exit_delay.hpp"
+#include "fill.hpp"
 #include "gemm.hpp"
 #include "host_memory.hpp"
 #include "memory.hpp"

@@ -20,6 +20,15 @@ EventRef marker_on(cl_command_queue queue, cl_event after) {
   return EventRef(made);
 }
 
+EventRef launch_on(cl_command_queue queue, cl_kernel kernel, cl_event after) {
+  const std::size_t threads = 1;
+  cl_event made = nullptr;
+  check(cl.EnqueueNDRangeKernel(queue, kernel, 1, nullptr, &threads, &threads, 1, &after, &made),
+        "clEnqueueNDRangeKernel");
+  cl.Flush(queue);
+  return EventRef(made);
+}
+
 template <typename Condition>
 bool comes_within(std::chrono::milliseconds limit, Condition condition) {
   using Clock = std::chrono::steady_clock;
@@ -76,13 +85,14 @@ EventRef Stream::tail() {
 }
 
 // Profiling slows every command of a queue, so the time is taken on a second one.
-EventRef Stream::timestamp() {
+EventRef Stream::timestamp(cl_kernel kernel) {
   const std::lock_guard lock(mutex_);
   if (!timing_queue_) {
     timing_queue_ = device_.make_queue(CL_QUEUE_PROFILING_ENABLE);
   }
   append_marker();
-  EventRef timed = marker_on(timing_queue_.get(), tail_.get());
+  EventRef timed = kernel != nullptr ? launch_on(timing_queue_.get(), kernel, tail_.get())
+                                     : marker_on(timing_queue_.get(), tail_.get());
   append_barrier(timed.get());
   return timed;
 }

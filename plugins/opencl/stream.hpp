@@ -55,8 +55,9 @@ class Stream {
   // An event for all the work so far. Null if there has been none.
   EventRef tail();
 
-  // The same, but always a new command, which has the time of this place in the stream.
-  EventRef timestamp();
+  // The same, but always a new command, which has the time of this place in the stream. It is a
+  // launch of `kernel`, which takes no arguments, or a marker if that is null.
+  EventRef timestamp(cl_kernel kernel);
 
   bool is_done();
 

@@ -75,6 +75,21 @@ TEST_CASE("a GPU counts for gpu:N, and copies through the driver's own host memo
   CHECK(device.pinned_memory_stats().reserved_bytes == 0);
 }
 
+TEST_CASE("events have true times on a driver whose markers have none") {
+  constexpr std::chrono::milliseconds pause(20);
+  const Device device = disguised_device("gpu");
+  const Stream stream(device);
+  Event start = Event::timed(device);
+  Event end = Event::timed(device);
+  start.record(stream);
+  stream.enqueue([pause] { std::this_thread::sleep_for(pause); });
+  end.record(stream);
+  CHECK(elapsed_milliseconds(start, end) >= 0.8 * pause.count());
+
+  set_env("STANDIN_OPENCL_TRAITS", "untimed");
+  CHECK(status_of([&] { elapsed_milliseconds(start, end); }) == Status::unsupported);
+}
+
 TEST_CASE("PoCL is no GPU, and is not the default device") {
   set_env("PLUGPU_BACKENDS", "cpu,opencl");
   if (opencl_device().info().kind != PLUGPU_DEVICE_KIND_CPU) {

@@ -29,6 +29,8 @@ class Installations(tap.Case):
         if not POCL.exists():
             self.skipTest("PoCL is not installed")
         shutil.copy(POCL, self.vendors)
+        if self.examine()[1]["pocl.icd"]["detail"]:
+            self.skipTest("PoCL is registered, but does not load")
 
     def document(self, command: str) -> Any:
         return json.loads(self.attempt(self.built("COMMAND"), command, "--json", **self.env).stdout)

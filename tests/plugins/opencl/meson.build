@@ -7,7 +7,7 @@ pocl_env = {'POCL_CACHE_DIR': meson.current_build_dir() / 'pocl-cache'}
 
 suites += {
   'name': 'opencl',
-  'sources': files('devices_test.cpp', 'kernels_test.cpp', 'native_test.cpp'),
+  'sources': files('devices_test.cpp', 'kernels_test.cpp', 'large_test.cpp', 'native_test.cpp'),
   'dependencies': [opencl_calls_dep],
   'depends': [opencl_layer],
   'env': pocl_env + {'OPENCL_LAYER': opencl_layer.full_path()},

@@ -1,6 +1,8 @@
 // An OpenCL layer that gives a real driver's devices the traits in STANDIN_OPENCL_TRAITS:
 //
-//   gpu         it is a GPU with memory of its own, without SVM, on a platform with no name
+//   gpu         it is a GPU with memory of its own, without SVM, on a platform with no name. As on
+//               NVIDIA's, a marker has no time, and a fill fails past 2^31 patterns
+//   untimed     no command has a time
 //   modest      it has no doubles and no subnormal floats, as many integrated GPUs
 //   inexact     its compiler rounds twice in an fma
 //   fault       from the moment that the variable holds this, every command has failed
@@ -8,6 +10,7 @@
 #include <CL/cl_layer.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <string>
@@ -76,6 +79,28 @@ cl_int event_info(cl_event event, cl_event_info key, size_t room, void* value, s
   return result;
 }
 
+cl_int profiling_info(cl_event event, cl_profiling_info key, size_t room, void* value,
+                      size_t* size) {
+  const cl_int result = driver.clGetEventProfilingInfo(event, key, room, value, size);
+  cl_command_type type = 0;
+  driver.clGetEventInfo(event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, nullptr);
+  if (value != nullptr &&
+      (has_trait("untimed") || (has_trait("gpu") && type == CL_COMMAND_MARKER))) {
+    answer<cl_ulong>(value, 0);
+  }
+  return result;
+}
+
+cl_int fill_buffer(cl_command_queue queue, cl_mem buffer, const void* pattern, size_t pattern_size,
+                   size_t offset, size_t size, cl_uint count, const cl_event* after,
+                   cl_event* made) {
+  if (has_trait("gpu") && (offset + size) / pattern_size > INT32_MAX) {
+    return CL_OUT_OF_RESOURCES;
+  }
+  return driver.clEnqueueFillBuffer(queue, buffer, pattern, pattern_size, offset, size, count,
+                                    after, made);
+}
+
 cl_int wait_for_events(cl_uint count, const cl_event* events) {
   const cl_int result = driver.clWaitForEvents(count, events);
   return has_trait("fault") ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : result;
@@ -100,6 +125,8 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch,
   layer.clGetDeviceInfo = device_info;
   layer.clCreateProgramWithSource = create_program;
   layer.clGetEventInfo = event_info;
+  layer.clGetEventProfilingInfo = profiling_info;
+  layer.clEnqueueFillBuffer = fill_buffer;
   layer.clWaitForEvents = wait_for_events;
   *num_entries_ret = sizeof layer / sizeof(void*);
   *layer_dispatch_ret = &layer;
