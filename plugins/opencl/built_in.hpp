@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string>
 
+#include "exit_delay.hpp"
 #include "stream.hpp"
 
 namespace plugpu::opencl {
@@ -33,12 +34,14 @@ class BuiltIn {
      ...);
     stream.enqueue("clEnqueueNDRangeKernel", cl.EnqueueNDRangeKernel, kernel_.get(), 1U, nullptr,
                    &threads, &group_size_);
+    launches_.note(stream);
   }
 
  private:
   KernelRef kernel_;
   std::size_t group_size_ = 0;
   std::mutex mutex_;
+  LaunchWatch launches_;
 };
 
 }  // namespace plugpu::opencl

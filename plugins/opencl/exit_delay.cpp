@@ -8,8 +8,12 @@
 #include <chrono>
 #include <cstdlib>
 #include <iterator>
+#include <plugpu/sdk/once.hpp>
+#include <string>
 #include <thread>
+#include <utility>
 
+#include "query.hpp"
 #include "streams.hpp"
 
 namespace plugpu::opencl {
@@ -17,6 +21,8 @@ namespace {
 
 // 0 while there is nothing to wait for. A forked child has none of the driver's threads.
 constinit std::atomic<pid_t> process_with_pocl{0};
+constinit std::atomic<bool> is_main_thread_watched{false};
+constinit sdk::Once<bool> has_generated_code;
 
 std::vector<std::shared_ptr<Stream>> busy_pocl_streams() {
   std::vector<std::shared_ptr<Stream>> busy;
@@ -62,7 +68,29 @@ struct MainThreadExit {
 [[gnu::constructor]] void watch_main_thread() {
   if (syscall(SYS_gettid) == getpid()) {
     static thread_local const MainThreadExit main_thread_exit;
+    is_main_thread_watched = true;
   }
+}
+
+void add_exit_handler() noexcept {
+  watch_main_thread();  // Another thread may have loaded the plugin.
+  static_cast<void>(std::atexit(await_pocl));
+}
+
+// Has LLVM add its last handlers now: PoCL makes machine code when it is asked for a binary. The
+// kernel's name is new, since the cache must not have it.
+bool generate_code_once(Device& device) {
+  const std::string source =
+      "__kernel void warm_up_" +
+      std::to_string(std::chrono::system_clock::now().time_since_epoch().count()) +
+      "(__global float4* to) { to[get_global_id(0)] += 1; }";
+  const char* text = source.c_str();
+  const ProgramRef program(
+      cl.CreateProgramWithSource(device.context(), 1, &text, nullptr, nullptr));
+  return program &&
+         cl.BuildProgram(program.get(), 1, &device.facts().id, "", nullptr, nullptr) ==
+             CL_SUCCESS &&
+         query<std::size_t>(cl.GetProgramInfo, program.get(), CL_PROGRAM_BINARY_SIZES);
 }
 
 }  // namespace
@@ -70,9 +98,31 @@ struct MainThreadExit {
 void delay_exit_for_pocl() {
   for (std::int32_t index = 0; index < device_count(); ++index) {
     if (device_at(index).facts().is_pocl && process_with_pocl.exchange(getpid()) == 0) {
-      static_cast<void>(std::atexit(await_pocl));  // For an exit on another thread.
+      add_exit_handler();
     }
   }
+}
+
+void renew_exit_delay(Device& device) {
+  if (!device.facts().is_pocl) {
+    return;
+  }
+  watch_main_thread();
+  if (!is_main_thread_watched) {
+    has_generated_code.get([&device] { return generate_code_once(device); });
+  }
+  add_exit_handler();
+}
+
+void LaunchWatch::note(Stream& stream) noexcept {
+  if (std::exchange(has_seen_one_, true) || !stream.device().facts().is_pocl) {
+    return;
+  }
+  add_exit_handler();
+  // The launch is queued, so it must not be reported as failed.
+  sdk::guarded(nullptr, [&] {
+    stream.enqueue_host_work([](plugpu_status /*earlier_work*/) { add_exit_handler(); });
+  });
 }
 
 }  // namespace plugpu::opencl

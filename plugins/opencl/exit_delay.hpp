@@ -5,7 +5,24 @@
 
 namespace plugpu::opencl {
 
+class Device;
+class Stream;
+
 // Called once, when the devices are known.
 void delay_exit_for_pocl();
+
+// Exit runs the newest handler first, and LLVM adds some as it works. So each build is followed by
+// this, which puts ours before them again.
+void renew_exit_delay(Device& device);
+
+// Renews the delay when a kernel's first launch is queued, and again when it has run.
+class LaunchWatch {
+ public:
+  // After each launch, by one thread at a time.
+  void note(Stream& stream) noexcept;
+
+ private:
+  bool has_seen_one_ = false;
+};
 
 }  // namespace plugpu::opencl

@@ -30,7 +30,7 @@ Value kernel_fact(const Device& device, const KernelRef& kernel, cl_kernel_work_
 
 }  // namespace
 
-Kernel::Kernel(Device& device, cl_program program, std::string name)
+Kernel::Kernel(Device& device, cl_program program, std::string name, const TypeSizes& sizes)
     : device_(device),
       program_(program),
       name_(std::move(name)),
@@ -39,6 +39,8 @@ Kernel::Kernel(Device& device, cl_program program, std::string name)
   const auto count = query<cl_uint>(cl.GetKernelInfo, kernel_.get(), CL_KERNEL_NUM_ARGS);
   for (cl_uint index = 0; index < count.value_or(0); ++index) {
     parameters_.push_back(describe(index));
+    const auto measured = sizes.find(type_of_parameter(kernel_.get(), index));
+    sizes_.push_back(measured != sizes.end() ? measured->second : 0);
   }
   if (std::ranges::count(parameters_, Parameter::local) > 1) {
     throw sdk::Error(PLUGPU_UNSUPPORTED,
@@ -111,6 +113,10 @@ void Kernel::launch(Stream& stream, const plugpu_launch_shape& shape,
                                ? argument->flags == PLUGPU_ARGUMENT_MEMORY
                                : parameters_[index] == Parameter::memory;
     if (!is_memory) {
+      if (sizes_[index] != 0 && sizes_[index] != argument->size) {
+        refuse_argument(index, "has " + std::to_string(sizes_[index]) + " bytes, but got " +
+                                   std::to_string(argument->size));
+      }
       set_value(index, argument->size, argument->value);
     } else if (BufferRef sub_buffer = set_memory(index, *argument)) {
       sub_buffers.push_back(std::move(sub_buffer));
@@ -119,6 +125,7 @@ void Kernel::launch(Stream& stream, const plugpu_launch_shape& shape,
   }
   stream.enqueue("clEnqueueNDRangeKernel", cl.EnqueueNDRangeKernel, kernel_.get(), dimensions,
                  nullptr, threads.data(), block.data());
+  launches_.note(stream);
 }
 
 // The one that gets the launch's dynamic shared memory. If the driver does not say, it is the last.

@@ -9,13 +9,15 @@
 #include <string>
 #include <vector>
 
+#include "exit_delay.hpp"
 #include "stream.hpp"
+#include "type_sizes.hpp"
 
 namespace plugpu::opencl {
 
 class Kernel {
  public:
-  Kernel(Device& device, cl_program program, std::string name);
+  Kernel(Device& device, cl_program program, std::string name, const TypeSizes& sizes);
 
   [[nodiscard]] plugpu_kernel_info info() const;
 
@@ -39,8 +41,10 @@ class Kernel {
   std::string name_;
   KernelRef kernel_;
   std::vector<Parameter> parameters_;
+  std::vector<std::size_t> sizes_;  // Of each parameter, or 0 where that is left to the driver.
   std::size_t static_local_memory_;
   std::mutex mutex_;  // A cl_kernel holds the arguments of one launch at a time.
+  LaunchWatch launches_;
 };
 
 }  // namespace plugpu::opencl

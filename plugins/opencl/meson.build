@@ -65,6 +65,7 @@ opencl_plugin = shared_module(
   'signal_handlers.cpp',
   'stream.cpp',
   'streams.cpp',
+  'type_sizes.cpp',
   opencl_texts,
   cpp_args: '-DPLUGPU_PLUGIN_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [headers_dep, opencl_headers_dep, threads_dep, dl_dep],

@@ -11,18 +11,20 @@ namespace plugpu::opencl {
 // A built program, and the kernels that were asked of it.
 class Module {
  public:
-  Module(Device& device, ProgramRef program) : device_(device), program_(std::move(program)) {}
+  Module(Device& device, ProgramRef program, TypeSizes sizes = {})
+      : device_(device), program_(std::move(program)), sizes_(std::move(sizes)) {}
 
   [[nodiscard]] cl_program program() const noexcept { return program_.get(); }
 
   Kernel& make_kernel(const char* name) {
     const std::lock_guard lock(mutex_);
-    return kernels_.emplace_back(device_, program_.get(), name);
+    return kernels_.emplace_back(device_, program_.get(), name, sizes_);
   }
 
  private:
   Device& device_;
   ProgramRef program_;
+  TypeSizes sizes_;
   std::mutex mutex_;
   std::list<Kernel> kernels_;
 };

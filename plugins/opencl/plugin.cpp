@@ -21,6 +21,7 @@
 #include "program.hpp"
 #include "reductions.hpp"
 #include "streams.hpp"
+#include "type_sizes.hpp"
 
 namespace plugpu::opencl {
 namespace {
@@ -205,7 +206,9 @@ struct ModuleEntries {
   }
   static void* module_compile(Index index, const plugpu_compile_arguments& arguments) {
     Device& device = device_at(index);
-    auto module = std::make_unique<Module>(device, compile_program(device, arguments));
+    const ProgramRef program = compile_program(device, arguments);
+    auto module = std::make_unique<Module>(
+        device, program, measure_unchecked_types(device, program.get(), arguments));
     for (std::uint32_t kernel = 0; kernel < arguments.kernel_count; ++kernel) {
       arguments.symbol(arguments.user, kernel, arguments.kernels[kernel]);  // C mangles no name.
     }

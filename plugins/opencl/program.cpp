@@ -5,6 +5,7 @@
 #include <sstream>
 #include <string_view>
 
+#include "exit_delay.hpp"
 #include "query.hpp"
 
 namespace plugpu::opencl {
@@ -96,8 +97,10 @@ Build compile_and_link(Device& device, const ProgramRef& program, const std::str
   if (result != CL_SUCCESS) {
     return {result, {}, log};
   }
-  const ProgramRef linked(
-      cl.LinkProgram(device.context(), 1, id, "", 1, &compiled, nullptr, nullptr, &result));
+  // PoCL forgets the kernels' parameters unless it is told again. Others refuse that option here.
+  const char* link_options = device.facts().is_pocl ? "-cl-kernel-arg-info" : "";
+  const ProgramRef linked(cl.LinkProgram(device.context(), 1, id, link_options, 1, &compiled,
+                                         nullptr, nullptr, &result));
   const std::string link_log = build_log(device, linked);
   return {result, linked, log + (log.empty() || link_log.empty() ? "" : "\n") + link_log};
 }
@@ -128,6 +131,7 @@ ProgramRef compile_program(Device& device, const plugpu_compile_arguments& argum
     arguments.log(arguments.user, build.log.c_str());
   }
   check_build(build.result);
+  renew_exit_delay(device);
   return build.program;
 }
 
@@ -146,6 +150,7 @@ ProgramRef load_program(Device& device, std::span<const unsigned char> binary) {
     fail(result, "it is not a program binary of this driver and device",
          result == CL_OUT_OF_HOST_MEMORY ? PLUGPU_OUT_OF_MEMORY : PLUGPU_BAD_DATA);
   }
+  renew_exit_delay(device);
   return program;
 }
 

@@ -152,17 +152,50 @@ TEST_CASE("the program keeps its signals when a driver starts LLVM") {
   }
 }
 
-TEST_CASE("a program may exit while its first launch is still being compiled") {
+[[noreturn]] void exit_cleanly() {
+  std::exit(0);  // NOLINT(concurrency-mt-unsafe)
+}
+
+Kernel kernel_that_does_nothing() {
+  // Never unloaded, since that would wait for the launch.
+  static const Module* const module =
+      new Module(Module::compile(opencl_device(), "__kernel void nothing() {}"));
+  return module->kernel("nothing");
+}
+
+void launch_for_the_first_time() {
+  kernel_that_does_nothing().launch({});
+}
+
+void check_exit(void (*program)()) {
   set_env("POCL_CACHE_DIR", scratch_folder());
-  const int code = exit_code_of([]() -> int {
+  const int code = exit_code_of([program]() -> int {
     // It runs after the driver's own handlers, and gives the driver's threads time to go wrong.
     static_cast<void>(std::atexit([] { std::this_thread::sleep_for(std::chrono::seconds(1)); }));
-    const Module module = Module::compile(opencl_device(), "__kernel void nothing() {}");
-    module.kernel("nothing").launch({});
-    std::exit(0);  // NOLINT(concurrency-mt-unsafe)
+    program();
+    exit_cleanly();
   });
   opencl_device();  // Skips, if the child did.
   CHECK(code == 0);
+}
+
+TEST_CASE("a program may exit while its first launch is still being compiled") {
+  check_exit(launch_for_the_first_time);
+}
+
+TEST_CASE("a program may exit during a first launch, though only another thread used OpenCL") {
+  check_exit([] { std::thread(launch_for_the_first_time).join(); });
+}
+
+TEST_CASE("a program may exit on another thread, between two launches that are compiled") {
+  check_exit([] {
+    const Kernel nothing = kernel_that_does_nothing();
+    nothing.launch({});
+    const Event first = nothing.device().current_stream().record();
+    nothing.launch({.block = {2}});  // PoCL compiles anew for each size of block.
+    first.synchronize();
+    std::thread(exit_cleanly).join();
+  });
 }
 
 TEST_CASE("a program may exit while a host function blocks") {

@@ -1,6 +1,7 @@
 // A program's own kernels in OpenCL C.
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <thread>
 #include <vector>
@@ -104,6 +105,9 @@ TEST_CASE("a __local parameter gets the launch's shared memory") {
   const Module module = Module::compile(device, opencl_kernels);
   const Kernel reverse = module.kernel("reverse");
   check_reversal(device, reverse);
+  const Module with_headers = Module::compile(
+      device, KernelSource{.text = "#include \"all.h\"\n", .headers = {{"all.h", opencl_kernels}}});
+  check_reversal(device, with_headers.kernel("reverse"));
   const Buffer<int> value(device, 1);
   const std::uint32_t too_much = reverse.info().max_dynamic_shared_memory + 1;
   CHECK(status_of([&] { reverse.launch({.shared_memory = too_much}, value); }) ==
@@ -129,6 +133,28 @@ TEST_CASE("arguments that do not fit a kernel are refused, and the device goes o
   CHECK(contains(error_of([&] { module.kernel("saxpy"); }).what(), "reverse"));
   add_one_at(axpy, values, 0);
   CHECK(values.to_vector() == std::vector{1.0F});
+}
+
+TEST_CASE("an argument of the wrong size is refused for a typedef and a struct too") {
+  const Device device = opencl_device();
+  const Module module = Module::compile(
+      device,
+      KernelSource{.text = "#include \"real.h\"\n"
+                           "struct Row { real values[8]; };\n"
+                           "__kernel void scale(__global real* to, real by, struct Row row) {\n"
+                           "  *to = by * row.values[7];\n"
+                           "}  // No line end follows.",
+                   .headers = {{"real.h", "typedef float real;\n"}}});
+  const Kernel scale = module.kernel("scale");
+  Buffer<float> value(device, 1);
+  struct Row {
+    std::array<float, 8> values;
+  };
+  const Row row{{0, 0, 0, 0, 0, 0, 0, 21}};
+  CHECK(status_of([&] { scale.launch({}, value, 2.0, row); }) == Status::invalid_argument);
+  CHECK(status_of([&] { scale.launch({}, value, 2.0F, 21.0F); }) == Status::invalid_argument);
+  scale.launch({}, value, 2.0F, row);
+  CHECK(value.to_vector() == std::vector{42.0F});
 }
 
 TEST_CASE("a source gets its headers and macros, and errors name their file and line") {
