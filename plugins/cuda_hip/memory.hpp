@@ -58,6 +58,10 @@ class Memory {
       if (result == code::already_pinned) {
         fail<V>(result, PLUGPU_INVALID_STATE);
       }
+      // The range is mapped and the flags are sound, so it is the kind of memory that is refused.
+      if (result == code::invalid_value) {
+        fail<V>(result, PLUGPU_UNSUPPORTED);
+      }
       check<V>(result);
     } catch (const sdk::Error& error) {
       if (is_read_only && V::flags.pin_read_only == 0 && error.status() != PLUGPU_DEVICE_LOST) {

@@ -346,7 +346,7 @@ PinnedAccess::PinnedAccess(const void* memory, std::size_t size)
 
 bool PinnedAccess::has_read_only_part() const noexcept {
   return std::ranges::any_of(
-      held_, [](const Held& held) { return held.extent->protection != Protection::writable; });
+      held_, [](const Held& held) { return !is_writable(held.extent->protection); });
 }
 
 std::vector<std::size_t> PinnedAccess::piece_sizes() const {

@@ -13,7 +13,9 @@ namespace {
 Protection protection_in(std::string_view fields) {
   constexpr std::size_t inode_field = 3;
   if (fields.starts_with("rw")) {
-    return Protection::writable;
+    // Linux backs all shared memory with a file.
+    return fields.starts_with("rw-s") || fields.starts_with("rwxs") ? Protection::shared_file
+                                                                    : Protection::writable;
   }
   const auto words = split_list(fields, ' ');
   const bool is_file = words.size() > inode_field && words[inode_field] != "0";

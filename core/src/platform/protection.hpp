@@ -5,8 +5,16 @@
 
 namespace plugpu::core {
 
-// The last is read-only too: a file that is mapped with MAP_PRIVATE.
-enum class Protection { writable, read_only, private_file };
+enum class Protection {
+  writable,
+  shared_file,  // Writable too: a file that is mapped with MAP_SHARED.
+  read_only,
+  private_file,  // Read-only too: a file that is mapped with MAP_PRIVATE.
+};
+
+constexpr bool is_writable(Protection protection) noexcept {
+  return protection == Protection::writable || protection == Protection::shared_file;
+}
 
 // Ends at `end`, and starts where the one before it ends.
 struct ProtectionRun {

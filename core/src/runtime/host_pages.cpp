@@ -132,14 +132,16 @@ HostPages::Pin::State HostPages::ask_to_pin(Device& device) {
   if (entries.pin_foreign == nullptr || protection_ == Protection::private_file) {
     return Pin::State::refused;
   }
-  const std::uint32_t flags =
-      protection_ == Protection::writable ? 0 : std::uint32_t{PLUGPU_PIN_READ_ONLY};
+  const std::uint32_t flags = is_writable(protection_) ? 0 : std::uint32_t{PLUGPU_PIN_READ_ONLY};
   try {
     call(device, "pinning_pin_foreign", entries.pin_foreign, device.index,
          static_cast<void*>(data_), std::uint64_t{size_}, flags);
     return Pin::State::pinned;
   } catch (const Failure& failure) {
-    if (failure.status() == PLUGPU_UNSUPPORTED) {
+    // Linux refuses a lasting pin of pages that it must write back to a disk, and not every driver
+    // can tell that from a shortage.
+    if (failure.status() == PLUGPU_UNSUPPORTED ||
+        (failure.status() == PLUGPU_OUT_OF_MEMORY && protection_ == Protection::shared_file)) {
       log(PLUGPU_LOG_INFO, "copies will treat this memory as pageable: {}", failure.what());
       return Pin::State::refused;
     }

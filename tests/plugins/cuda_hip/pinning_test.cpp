@@ -1,5 +1,8 @@
 // The program's own pinned memory, and peers, over the simulated drivers.
 
+#include <cstdio>
+#include <memory>
+
 #include "support/driver.hpp"
 #include "support/mapped_pages.hpp"
 #include "support/work.hpp"
@@ -33,6 +36,28 @@ VENDOR_CASE("memory that is read-only in part is pinned as far as the driver can
   CHECK(driver->census(0).registrations == pick(vendor, 3, 2));
   CHECK(Buffer<std::uint32_t>::from(driver.device(0), pages.all()).to_vector() ==
         counting(pages.all().size()));
+}
+
+VENDOR_CASE("a writable shared file, which no driver pins, is copied as ordinary memory") {
+  const Driver driver(vendor);
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
+  REQUIRE(file != nullptr);
+  const MappedPages pages(3);
+  const std::span<std::uint32_t> middle = pages.part(1, 1);
+  const Words before(middle.begin(), middle.end());
+  REQUIRE(write(fileno(file.get()), before.data(), middle.size_bytes()) > 0);
+  REQUIRE(mmap(middle.data(), middle.size_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+               fileno(file.get()), 0) != MAP_FAILED);
+
+  PinnedRange pinned(driver.device(0), pages.all());
+  CHECK(driver->census(0).registrations == 2);
+  auto words = Buffer<std::uint32_t>::from(driver.device(0), pages.all());
+  CHECK(words.to_vector() == counting(pages.all().size()));
+  fill(words, pattern);
+  copy(middle, words.view(0, middle.size()));
+  CHECK(std::ranges::count(middle, pattern) == std::ssize(middle));
+  pinned.reset();
+  CHECK(driver->census(0).registrations == 0);
 }
 
 VENDOR_CASE("memory that the program registered itself is refused, and stays registered") {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <fstream>
-#include <limits>
 #include <utility>
 
 #include "simulator/capture.hpp"
@@ -37,14 +36,19 @@ char* map_pages(std::size_t size, int protection) {
   return static_cast<char*>(pages);
 }
 
-bool has_read_only_page(std::uintptr_t start, std::size_t size) {
+// Linux refuses a lasting pin for writing of a read-only page, and of one that it writes back to a
+// disk. The files behind shared memory are on none.
+bool refuses_pin_for_writing(std::uintptr_t start, std::size_t size) {
   std::ifstream maps("/proc/self/maps");
   std::uintptr_t from = 0;
   std::uintptr_t to = 0;
   char dash = 0;
-  for (std::string rights; maps >> std::hex >> from >> dash >> to >> rights && from < start + size;
-       maps.ignore(std::numeric_limits<std::streamsize>::max(), '\n')) {
-    if (to > start && !rights.starts_with("rw")) {
+  for (std::string rights, rest; maps >> std::hex >> from >> dash >> to >> rights &&
+                                 std::getline(maps, rest) && from < start + size;) {
+    const auto names = [&](const char* path) { return rest.find(path) != std::string::npos; };
+    const bool is_written_back =
+        rights.ends_with('s') && !names(" /dev/") && !names(" /memfd:") && !names(" /SYSV");
+    if (to > start && (!rights.starts_with("rw") || is_written_back)) {
       return true;
     }
   }
@@ -178,7 +182,7 @@ void host_register(void* memory, std::size_t size, unsigned flags) {
   const bool read_only = (flags & read_only_flag) != 0;
   require(!read_only || rules().registers_read_only, Code::invalid_value,
           "this flag asks for coarse-grained memory");
-  require(read_only || !has_read_only_page(start, size), Code::invalid_value);
+  require(read_only || !refuses_pin_for_writing(start, size), Code::invalid_value);
   if (const std::int64_t limit = number_setting("PINNED_MIB", 0); limit > 0) {
     std::size_t pinned = size;
     for (const auto& [other, range] : ranges) {
