@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <set>
+#include <thread>
 #include <vector>
 
 #include "core/fixture.hpp"
@@ -154,6 +156,29 @@ TEST_CASE("a large strided copy stays within its staging memory, and gives that 
     device.synchronize();
     CHECK(device.pinned_memory_stats().peak_live_bytes <= 16 * mib);
     CHECK(eventually([&] { return device.pinned_memory_stats().live_bytes == 0; }));
+  }
+}
+
+TEST_CASE("strided uploads read their source at once, and pile up no staging memory") {
+  const auto fake = start_fake();
+  const Device device = fake.backend().device(0);
+  const Stream stream(device);
+  const StreamGuard on_stream(stream);
+  constexpr std::size_t uploads = 12;
+  constexpr std::size_t rows = 256;
+  constexpr std::size_t columns = 1024;
+  constexpr std::size_t size = rows * columns;
+  Buffer<std::uint32_t> all(device, uploads * size);
+  Words words(2 * size);
+  for (std::uint32_t index = 0; index < uploads; ++index) {
+    stream.enqueue([] { std::this_thread::sleep_for(std::chrono::milliseconds(10)); });
+    std::ranges::fill(words, index);
+    copy(MatrixView(all.view(index * size, size), rows, columns),
+         MatrixView(words, rows, columns, 2 * columns));
+  }
+  CHECK(device.pinned_memory_stats().peak_live_bytes < uploads / 2 * size * sizeof(std::uint32_t));
+  for (std::uint32_t index = 0; index < uploads; ++index) {
+    CHECK(all_are(all.view(index * size, size).to_vector(), index));
   }
 }
 
