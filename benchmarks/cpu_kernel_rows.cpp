@@ -86,9 +86,9 @@ Samples measure_element_wise(const char* name) {
   const Buffer<float> x = ones_on(device, element_count);
   Buffer<float> y = ones_on(device, element_count);
   const LaunchShape shape = device.launch_shape(element_count);
-  return compare_times(loop_of([&] { axpy.launch(shape, y, 2, x, element_count); },
-                               [device] { device.synchronize(); }),
-                       openmp_axpy(y.data(), 2, x.data(), element_count));
+  return compare_warm_times(loop_of([&] { axpy.launch(shape, y, 2, x, element_count); },
+                                    [device] { device.synchronize(); }),
+                            openmp_axpy(y.data(), 2, x.data(), element_count));
 }
 
 // Two contexts that only ever switch to each other.

@@ -29,6 +29,20 @@ Sampler seconds_per_call(const Loop& loop) {
   };
 }
 
+Sampler warm_seconds_per_call(const Loop& loop) {
+  // The idle threads of LLVM's OpenMP spin for 0.2 s, and GCC's for less.
+  constexpr double warm_up_seconds = 0.21;
+  constexpr std::uint64_t warm_up_calls_per_timed = 4;
+  return [&loop] {
+    std::uint64_t calls = 0;
+    for (double seconds = 0; seconds < warm_up_seconds; ++calls) {
+      seconds += loop(1);
+    }
+    const std::uint64_t count = calls / warm_up_calls_per_timed + 1;
+    return loop(count) / static_cast<double>(count);
+  };
+}
+
 }  // namespace
 
 Samples compare_costs(const Sampler& ours, const Sampler& peer, int rounds) {
@@ -55,6 +69,11 @@ Samples compare_costs(const Sampler& ours, const Sampler& peer, int rounds) {
 
 Samples compare_times(const Loop& ours, const Loop& peer) {
   return compare_costs(seconds_per_call(ours), seconds_per_call(peer), timed_rounds);
+}
+
+Samples compare_warm_times(const Loop& ours, const Loop& peer) {
+  constexpr int rounds = 7;
+  return compare_costs(warm_seconds_per_call(ours), warm_seconds_per_call(peer), rounds);
 }
 
 double in_own_process(const Sampler& sampler) {

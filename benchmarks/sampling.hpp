@@ -62,6 +62,10 @@ Samples compare_costs(const Sampler& ours, const Sampler& peer, int rounds);
 // The seconds that one call takes, from runs of at least some milliseconds.
 Samples compare_times(const Loop& ours, const Loop& peer);
 
+// The same for sides that each keep a pool of threads. A side runs untimed before each of its
+// samples, until its own threads are warm and the other side's have stopped spinning.
+Samples compare_warm_times(const Loop& ours, const Loop& peer);
+
 // Takes one sample in a forked child, which can use no GPU.
 double in_own_process(const Sampler& sampler);
 
