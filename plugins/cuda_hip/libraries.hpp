@@ -70,10 +70,8 @@ class Libraries {
 
   static void library_gemm(std::int32_t device, plugpu_native_stream stream, void* handle,
                            const plugpu_matrix_product& product) {
-    launch_with_blas(device, stream, [&](const MathLibrary& math) {
-      math.bind(handle, stream);
-      math.gemm(handle, product);
-    });
+    launch_with_blas(device, stream,
+                     [&](const MathLibrary& math) { math.bind_and_gemm(handle, stream, product); });
   }
 
  private:

@@ -88,6 +88,10 @@ void MathLibrary::destroy(void* handle) const {
 
 void MathLibrary::bind(void* handle, plugpu_native_stream stream) const {
   const LibraryLifetime::Call call(lifetime_, LibraryLifetime::Use::other);
+  set_stream_and_default_modes(handle, stream);
+}
+
+void MathLibrary::set_stream_and_default_modes(void* handle, plugpu_native_stream stream) const {
   check(calls_.set_stream(handle, stream));
   for (const auto set_mode : calls_.set_mode) {
     if (set_mode != nullptr) {
@@ -112,7 +116,8 @@ void MathLibrary::gemm(void* handle, const plugpu_gemm_arguments& product) const
                     shape.right_stride, &product.beta, product.c, shape.result_stride));
 }
 
-void MathLibrary::gemm(void* handle, const plugpu_matrix_product& batch) const {
+void MathLibrary::bind_and_gemm(void* handle, plugpu_native_stream stream,
+                                const plugpu_matrix_product& batch) const {
   // A batch becomes a dimension of a grid, and not every one of rocBLAS's kernels splits it.
   constexpr std::uint64_t most_at_once = 65'535;
   const LibraryLifetime::Call call(lifetime_, LibraryLifetime::Use::typed_gemm);
@@ -120,6 +125,7 @@ void MathLibrary::gemm(void* handle, const plugpu_matrix_product& batch) const {
     throw sdk::Error(PLUGPU_UNSUPPORTED, path_ + " has no product of these types");
   }
   const ColumnMajor shape(calls_.spec, batch);
+  set_stream_and_default_modes(handle, stream);
   set_gemm_mode(handle, mode_for(calls_.spec.gemm_modes, batch));
   for (std::uint64_t first = 0; first < batch.batch_count; first += most_at_once) {
     plugpu_matrix_product part = sdk::detail::product_at(batch, first);

@@ -27,7 +27,8 @@ class MathLibrary {
   void bind(void* handle, plugpu_native_stream stream) const;
   void restart(void* generator, std::uint64_t seed) const;
   void gemm(void* handle, const plugpu_gemm_arguments& product) const;
-  void gemm(void* handle, const plugpu_matrix_product& batch) const;
+  void bind_and_gemm(void* handle, plugpu_native_stream stream,
+                     const plugpu_matrix_product& batch) const;
 
  private:
   struct Calls : SymbolList {
@@ -53,6 +54,7 @@ class MathLibrary {
   };
 
   std::array<int, 3> version() const;
+  void set_stream_and_default_modes(void* handle, plugpu_native_stream stream) const;
   void set_gemm_mode(void* handle, int mode) const;
   void check(int result) const;
 

@@ -166,7 +166,6 @@ Loan::Loan(const Target& target, plugpu_library library)
     if (handle_->stream() != stream_.get() && handle_->has_work()) {
       order_after(*stream_, *handle_->stream());
     }
-    handle_->last_use = Fence::lazy(*stream_);
     if (target.capture != Capture::none &&
         !keep_for_graph(*stream_, handle_, std::make_shared<HandleInGraph>(*handle_))) {
       ++handle_->graphs;  // For good.
@@ -178,7 +177,11 @@ Loan::Loan(const Target& target, plugpu_library library)
 }
 
 Loan::~Loan() {
-  handle_->last_use = Fence::lazy(*stream_);
+  if (handle_->stream() == stream_.get()) {
+    handle_->last_use->move_to_now();
+  } else {
+    handle_->last_use = Fence::lazy(*stream_);
+  }
   put_back(*stream_->state.libraries.load(), library_, *handle_);
 }
 

@@ -33,6 +33,13 @@ Fence Fence::at_counter(Stream& stream, const std::uint64_t& counter,
   return fence;
 }
 
+void Fence::move_to_now() noexcept {
+  position_ = stream_->next_position();
+  moment_ = stream_->last_work();
+  event_.reset();
+  counter_ = nullptr;
+}
+
 void Fence::try_record() noexcept {
   const Stream::Visit visit(*stream_);
   if (visit.look() != Stream::Visit::Found::open) {

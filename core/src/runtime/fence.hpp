@@ -23,6 +23,9 @@ class Fence {
   static Fence at_counter(Stream& stream, const std::uint64_t& counter,
                           std::uint64_t value) noexcept;
 
+  // As assigning lazy() of the same stream, but cheaper.
+  void move_to_now() noexcept;
+
   // Whether the work can no longer run: it is done, or its device is lost.
   [[nodiscard]] bool is_done() noexcept;
 

@@ -51,7 +51,13 @@ class StreamBoundPool {
   // `position` is where it was last used.
   void put(T& item, StreamPosition position) {
     const std::lock_guard guard(lock_);
-    items_.emplace(position, &item);
+    if (spare_) {
+      spare_.key() = position;
+      spare_.mapped() = &item;
+      items_.insert(std::move(spare_));
+    } else {
+      items_.emplace(position, &item);
+    }
   }
 
   [[nodiscard]] std::size_t size() {
@@ -69,7 +75,8 @@ class StreamBoundPool {
     if (found == items_.begin() || (--found)->first.stream != position.stream) {
       return nullptr;
     }
-    return items_.extract(found).mapped();
+    spare_ = items_.extract(found);
+    return spare_.mapped();
   }
 
   typename Items::node_type take_next() {
@@ -87,6 +94,7 @@ class StreamBoundPool {
 
   Lock lock_;
   Items items_;
+  typename Items::node_type spare_;  // So that taking one and putting it back allocates nothing.
   StreamPosition last_taken_{.number = 0};
 };
 
