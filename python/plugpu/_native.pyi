@@ -2,7 +2,7 @@ import ctypes
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Literal, SupportsIndex, TypeAlias
+from typing import Any, Literal, SupportsIndex, TypeAlias, overload
 
 __version__: str
 
@@ -19,7 +19,10 @@ class Error(RuntimeError):
     vendor_code: int
 
 class Device:
+    @overload
     def __init__(self, text: str) -> None: ...
+    @overload
+    def __init__(self, handle: ctypes.c_void_p) -> None: ...
     @staticmethod
     def parse(text: str) -> Device: ...
     @property
@@ -59,7 +62,10 @@ class Event:
     def native(self) -> int: ...
 
 class Stream:
+    @overload
     def __init__(self, device: Device, priority: int = 0) -> None: ...
+    @overload
+    def __init__(self, device: Device, handle: ctypes.c_void_p) -> None: ...
     @staticmethod
     def create(device: Device, priority: int = 0) -> Stream: ...
     @staticmethod

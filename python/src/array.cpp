@@ -62,7 +62,7 @@ Array view_of(nb::pointer_and_handle<Array> self, std::size_t start, std::size_t
     refuse(PyExc_TypeError, "the elements are no whole bytes");
   }
   Array part(whole.device, static_cast<char*>(whole.data) + start * size_of(whole.type), count,
-             whole.type, nb::borrow(self.h));
+             whole.type, whole.keeper(self.h));
   part.flags = whole.flags;
   part.is_pinned = whole.is_pinned;
   return part;
@@ -161,6 +161,12 @@ void* Array::writable() const {
     refuse(PyExc_ValueError, "the array is read-only");
   }
   return data;
+}
+
+void Array::wait_if_pinned() const {
+  if (is_pinned) {
+    wait_for(device.current_stream());
+  }
 }
 
 void bind_arrays(nb::module_& module) {

@@ -36,6 +36,15 @@ class Array {
   // Raises ValueError if it is read-only.
   [[nodiscard]] void* writable() const;
 
+  // The host works on pinned memory at once, so copies that are queued for it must end first.
+  void wait_if_pinned() const;
+
+  // What a view of this array, `self`, holds. Never another view: a long chain of them would
+  // overflow the stack as it is destroyed.
+  [[nodiscard]] nb::object keeper(nb::handle self) const {
+    return base_.is_valid() ? base_ : nb::borrow(self);
+  }
+
   Device device;  // None for a buffer's host memory.
   void* data = nullptr;
   std::size_t size = 0;

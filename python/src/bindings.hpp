@@ -63,6 +63,15 @@ inline void* pointer_at(std::uintptr_t number) {
   return reinterpret_cast<void*>(number);  // NOLINT(performance-no-int-to-ptr)
 }
 
+// The inverse of c_handle, for an overload: anything else is left to the others.
+inline void* pointer_in(nb::handle handle) {
+  if (!nb::isinstance(handle, nb::module_::import_("ctypes").attr("c_void_p")) ||
+      handle.attr("value").is_none()) {
+    throw nb::next_overload();
+  }
+  return pointer_at(nb::cast<std::uintptr_t>(handle.attr("value")));
+}
+
 // Raises OverflowError for one that is negative or too large.
 inline std::uint64_t unsigned_of(nb::handle number) {
   const auto value = PyLong_AsUnsignedLongLong(checked(PyNumber_Index(number.ptr())).ptr());

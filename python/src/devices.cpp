@@ -1,12 +1,9 @@
-#include "guard_stack.hpp"
+#include "scopes.hpp"
 #include "streams.hpp"
 #include "waits.hpp"
 
 namespace plugpu::python {
 namespace {
-
-using DeviceGuards =
-    GuardStack<plugpu_device_guard, plugpu_device_guard_enter, plugpu_device_guard_exit>;
 
 // The first use of a backend starts its driver, which can take seconds.
 Device parse_device(std::string_view text) {
@@ -85,13 +82,19 @@ void bind_devices(nb::module_& module) {
   nb::class_<Device> device(module, "Device",
                             "One device, such as Device(\"cuda:1\"), Device(\"gpu\") or "
                             "Device(\"cpu\"). In a `with` block it is its backend's current one.",
-                            DeviceGuards::exit_slots<Device>());
+                            Scope::exit_slots<Device>(), nb::is_weak_referenceable());
   bind_device_memory(device);
   device
       .def(
           "__init__",
           [](Device* self, std::string_view text) { new (self) Device(parse_device(text)); },
           "text"_a)
+      .def(
+          "__init__",
+          [](Device* self, nb::handle handle) {
+            new (self) Device(static_cast<plugpu_device>(pointer_in(handle)));
+          },
+          "handle"_a)
       .def_static("parse", parse_device, "text"_a, "The same as Device(text).")
       .def_prop_ro("backend", [](Device self) { return self.backend().name(); })
       .def_prop_ro("index", &Device::index)
@@ -125,7 +128,7 @@ void bind_devices(nb::module_& module) {
           "DLPack's device type and index.")
       .def("__enter__",
            [](nb::pointer_and_handle<Device> self) {
-             DeviceGuards::enter(self.p, self.p->handle());
+             Scope::open(self.p, Scope::Kind::device, self.p->handle());
              return nb::borrow(self.h);
            })
       .def(

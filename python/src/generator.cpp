@@ -1,11 +1,12 @@
 #include <mutex>
 
+#include "object_lock.hpp"
 #include "operands.hpp"
 
 namespace plugpu::python {
 namespace {
 
-// Threads may share it, as they do NumPy's. Its lock is taken only without the interpreter's.
+// Threads may share it, as they do NumPy's.
 class LockedGenerator {
  public:
   explicit LockedGenerator(Generator generator) : generator_(generator) {}
@@ -25,7 +26,7 @@ class LockedGenerator {
   }
 
  private:
-  std::mutex mutex_;
+  ObjectLock mutex_;
   Generator generator_;
 };
 
@@ -35,6 +36,7 @@ void draw_into(LockedGenerator& generator, nb::handle object, auto check_type, a
   const Array& array = operands.add_device_or_host(object);
   const plugpu_type type = check_type(array.type);
   void* values = array.writable();
+  array.wait_if_pinned();
   operands.run([&] {
     generator.use([&](Generator& it) { check(draw(it.handle(), array, type, values)); });
   });
@@ -92,7 +94,8 @@ std::string describe_generator(LockedGenerator& self) {
 void bind_generators(nb::module_& module) {
   nb::class_<LockedGenerator>(module, "Generator",
                               "Random numbers: the same bits on every device, however a draw is "
-                              "split. It draws into any library's array.")
+                              "split. It draws into any library's array.",
+                              nb::is_weak_referenceable())
       .def(
           "__init__",
           [](LockedGenerator* self, nb::handle seed, nb::handle subsequence) {

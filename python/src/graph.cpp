@@ -1,12 +1,12 @@
 #include <mutex>
 
+#include "object_lock.hpp"
 #include "streams.hpp"
 #include "waits.hpp"
 
 namespace plugpu::python {
 namespace {
 
-// The lock is taken only without the interpreter's.
 class CapturedGraph {
  public:
   void end_capture(StreamView stream) {
@@ -41,7 +41,7 @@ class CapturedGraph {
     return handle_.get();
   }
 
-  std::mutex mutex_;
+  ObjectLock mutex_;
   detail::Owned<plugpu_graph, plugpu_graph_destroy> handle_;
 };
 

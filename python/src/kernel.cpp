@@ -71,8 +71,11 @@ class Arguments {
   // A NumPy scalar or record, a ctypes value, or bytes.
   bool add_bytes(nb::handle object, bool any_shape) {
     std::unique_ptr<Loan> loan = nb::isinstance<Array>(object) ? nullptr : Loan::of_buffer(object);
-    const bool is_array = nb::hasattr(object, "__dlpack__");
-    if (loan == nullptr || (is_array && !any_shape)) {
+    if (loan == nullptr) {
+      return false;
+    }
+    if (!any_shape && !nb::isinstance<nb::bytes>(object) &&
+        (!loan->is_buffer_of_one_value() || nb::hasattr(object, "__dlpack__"))) {
       return false;
     }
     records_.push_back({loan->tensor().data, static_cast<std::uint32_t>(loan->buffer_size()), 0});

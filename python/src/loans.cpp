@@ -88,6 +88,18 @@ std::optional<plugpu_native_stream> stream_in_interface(nb::handle producer) {
   return pointer_at(stream == cuda_default_stream ? 0 : stream);
 }
 
+// In a record's format, the names of the fields stand between colons.
+bool holds_objects(std::string_view format) {
+  bool is_name = false;
+  for (const char letter : format) {
+    is_name = is_name != (letter == ':');
+    if (letter == 'O' && !is_name) {
+      return true;
+    }
+  }
+  return false;
+}
+
 nb::object stream_argument(DlpackDevice place) {
   if (place.type == dlpack::device_cpu) {
     return nb::none();
@@ -145,7 +157,7 @@ std::unique_ptr<Loan> Loan::of_buffer(nb::handle producer) {
     return nullptr;
   }
   const std::string_view format = buffer.format != nullptr ? buffer.format : "B";
-  if (format == "O") {
+  if (holds_objects(format)) {
     refuse(PyExc_TypeError, "the array holds Python objects");
   }
   const std::optional<DataType> known = type_of_format(format, buffer.itemsize);

@@ -36,6 +36,7 @@ class Loan {
   [[nodiscard]] const dlpack::Tensor& tensor() const { return managed_.tensor; }
   [[nodiscard]] bool is_read_only() const { return (managed_.flags & dlpack::flag_read_only) != 0; }
   [[nodiscard]] std::size_t buffer_size() const { return buffer_.len; }
+  [[nodiscard]] bool is_buffer_of_one_value() const { return buffer_.ndim == 0; }
 
   // Whether it has an address, and whole, aligned elements with no gaps.
   [[nodiscard]] bool is_plain() const;

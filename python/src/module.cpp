@@ -1,6 +1,8 @@
 #include <plugpu/c/version.h>
+#include <pthread.h>
 
 #include "bindings.hpp"
+#include "object_lock.hpp"
 
 namespace plugpu::python {
 namespace {
@@ -47,6 +49,7 @@ NB_MODULE(_native, module) {       // NOLINT: nanobind's macro
   using namespace plugpu::python;  // NOLINT(google-build-using-namespace)
   // Another runtime may hold one of our objects until the process ends.
   nb::set_leak_warnings(false);
+  pthread_atfork(nullptr, nullptr, ObjectLock::free_all_in_child);
   // So that reprs and tracebacks give the names that programs use.
   const nb::object own_name = module.attr("__name__");
   module.attr("__name__") = "plugpu";

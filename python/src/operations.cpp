@@ -30,6 +30,9 @@ void copy_array(nb::handle destination, nb::handle source) {
   const Device awaited = !to.device ? from.device : !from.device ? to.device : Device();
   if (awaited) {
     wait_for(awaited.current_stream());
+  } else if (to.is_pinned && from.is_pinned) {
+    to.wait_if_pinned();
+    from.wait_if_pinned();
   }
   operands.run([&] {
     check(plugpu_copy(to.place(), target, from.place(), from.data, to.size));
@@ -117,9 +120,10 @@ void reduce_scatter_arrays(nb::handle destinations, nb::handle sources,
 }  // namespace
 
 void bind_operations(nb::module_& module) {
-  module.def("copy", copy_array, "destination"_a, "source"_a,
-             "Copies between two arrays of one type and size, on any devices or the host. It waits "
-             "if one of them is another library's host memory, and is otherwise only queued.");
+  module.def(
+      "copy", copy_array, "destination"_a, "source"_a,
+      "Copies between two arrays of one type and size, on any devices or the host. It waits "
+      "if one is another library's host memory or both are pinned, and is otherwise only queued.");
   module.def("all_reduce", all_reduce_arrays, "arrays"_a, "reduction"_a = "sum",
              "Each array becomes the sum or the maximum of all, taken in the order of the list.");
   module.def("broadcast", broadcast_arrays, "arrays"_a, "root"_a = 0,

@@ -2,25 +2,11 @@
 
 #include <map>
 
-#include "guard_stack.hpp"
+#include "scopes.hpp"
 #include "waits.hpp"
 
 namespace plugpu::python {
 namespace {
-
-using StreamGuards =
-    GuardStack<plugpu_stream_guard, plugpu_stream_guard_enter, plugpu_stream_guard_exit>;
-
-plugpu_status swap_in(plugpu_stream_swap* swap, plugpu_stream stream) {
-  swap->current = stream;
-  return plugpu_multi_stream_guard_enter(swap, 1);
-}
-
-void swap_out(plugpu_stream_swap* swap) {
-  plugpu_multi_stream_guard_exit(swap, 1);
-}
-
-using StreamSwaps = GuardStack<plugpu_stream_swap, swap_in, swap_out>;
 
 struct CurrentStream {
   AnyStream stream;
@@ -54,21 +40,32 @@ nb::tuple cuda_stream_protocol(const AnyStream& self) {
   return nb::make_tuple(0, number_of(self.view.native()));
 }
 
-std::string describe_stream(const AnyStream& self) {
+std::string describe_stream(const AnyStream& self) try {
   const Device device = self.view.device();
   return std::string(self.view == device.default_stream() ? "<default " : "<") +
          "plugpu.Stream on " + device.to_string() + ", priority " +
          std::to_string(self.view.priority()) + '>';
+} catch (const Error& error) {
+  return std::string("<plugpu.Stream: ") + error.what() + '>';
+}
+
+void view_handle(AnyStream* self, Device device, nb::handle handle) {
+  const StreamView view(static_cast<plugpu_stream>(pointer_in(handle)));
+  if (view.device() != device) {
+    refuse(PyExc_ValueError, "the handle is no stream of " + device.to_string());
+  }
+  new (self) AnyStream(view);
 }
 
 void bind_stream_scopes(nb::module_& module, nb::class_<AnyStream>& stream) {
-  nb::class_<CurrentStream>(module, "_CurrentStream", StreamSwaps::exit_slots<CurrentStream>())
-      .def("__enter__",
-           [](const CurrentStream& self) { StreamSwaps::enter(&self, self.stream.view.handle()); });
+  nb::class_<CurrentStream>(module, "_CurrentStream", Scope::exit_slots<CurrentStream>())
+      .def("__enter__", [](const CurrentStream& self) {
+        Scope::open(&self, Scope::Kind::stream_alone, self.stream.view.handle());
+      });
   stream
       .def("__enter__",
            [](nb::pointer_and_handle<AnyStream> self) {
-             StreamGuards::enter(self.p, self.p->view.handle());
+             Scope::open(self.p, Scope::Kind::stream, self.p->view.handle());
              return nb::borrow(self.h);
            })
       .def(
@@ -142,7 +139,7 @@ void bind_streams(nb::module_& module) {
   nb::class_<AnyStream> stream(
       module, "Stream",
       "A queue of work on one device. In a `with` block it is current, and so is its device.",
-      StreamGuards::exit_slots<AnyStream>());
+      Scope::exit_slots<AnyStream>(), nb::is_weak_referenceable());
   bind_stream_scopes(module, stream);
   stream
       .def(
@@ -151,6 +148,7 @@ void bind_streams(nb::module_& module) {
             new (self) AnyStream(create_stream(device, priority));
           },
           "device"_a, "priority"_a = 0)
+      .def("__init__", view_handle, "device"_a, "handle"_a)
       .def_static("create", create_stream, "device"_a, "priority"_a = 0,
                   "The same as Stream(device).")
       .def_static("adopt", adopt_object, "device"_a, "native"_a,

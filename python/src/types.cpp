@@ -38,13 +38,13 @@ constexpr auto c_names = std::to_array<std::pair<std::string_view, std::string_v
     {"short", "int16"},
     {"unsigned short", "uint16"},
     {"int", "int32"},
-    {"unsigned", "uint32"},
     {"unsigned int", "uint32"},
     {"long", "int64"},
-    {"long long", "int64"},
+    {"intptr_t", "int64"},
+    {"ssize_t", "int64"},
     {"ptrdiff_t", "int64"},
     {"unsigned long", "uint64"},
-    {"unsigned long long", "uint64"},
+    {"uintptr_t", "uint64"},
     {"size_t", "uint64"},
 });
 

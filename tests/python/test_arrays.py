@@ -3,6 +3,7 @@
 import array
 import gc
 import pickle
+import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -178,3 +179,56 @@ def test_the_numpy_example_runs(run_python):
     examples = Path(__file__).parents[2] / "examples/python"
     assert "NumPy sums plugpu's array: 6.0" in run_python(examples / "with_numpy.py")
     assert "cpu:0 [3. 3. 3. 3.]" in run_python(examples / "first_kernel.py")
+
+
+def test_objects_inside_a_record_are_refused():
+    with pytest.raises(TypeError, match="Python objects"):
+        plugpu.copy(numpy.zeros(1, [("a", "O")]), bytes(8))
+    plugpu.copy(numpy.zeros(1, [("O", "int64")]), bytes(8))
+
+
+def test_a_view_of_a_view_does_not_hold_it(cpu):
+    rest = plugpu.Array.zeros(cpu, 100_000)
+    while rest.size > 1:
+        rest = rest.view(1, rest.size - 1)
+    assert rest.norm() == 0
+    del rest  # A chain would overflow the stack here.
+
+
+@pytest.mark.parametrize("work", ["copy", "draw"])
+def test_the_host_s_work_on_pinned_memory_follows_queued_copies(cpu, cpu_module, work):
+    with plugpu.Stream(cpu):
+        flag, fives = plugpu.Array.zeros(cpu, 1, "int32"), plugpu.Array.empty(cpu, 1)
+        first, second = plugpu.Array.pinned(cpu, 1), plugpu.Array.pinned(cpu, 1)
+        numpy.asarray(first)[0] = 0
+        release = threading.Timer(0.05, numpy.asarray(flag).fill, [1])
+        fives.fill(5)
+        cpu_module.kernel("spin").launch(plugpu.LaunchShape(), flag)
+        release.start()
+        plugpu.copy(first, fives)
+        if work == "copy":
+            plugpu.copy(second, first)
+            assert numpy.asarray(second)[0] == 5
+        else:
+            plugpu.Generator(1).uniform(first)
+            assert numpy.asarray(first)[0] < 1
+
+
+def test_a_child_can_use_a_generator_that_a_thread_was_drawing_from(run_python):
+    assert run_python("-W", "ignore", "-c", """
+import os, signal, threading, numpy, plugpu
+generator, values, drawn = plugpu.Generator(1), numpy.empty(1 << 18, "float32"), threading.Event()
+def draw():
+    while True:
+        generator.uniform(values)
+        drawn.set()
+threading.Thread(target=draw, daemon=True).start()
+for _ in range(3):
+    drawn.clear()
+    drawn.wait()
+    if os.fork() == 0:
+        signal.alarm(30)
+        generator.uniform(values[:4])
+        os._exit(0)
+    print(os.wait()[1], end="")
+""") == "000"

@@ -2,10 +2,12 @@
 
 import ast
 import ctypes
+import itertools
 import os
 import pickle
 import signal
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -45,6 +47,33 @@ def test_with_blocks_nest_and_restore_after_an_exception(cpu):
     assert (plugpu.Device("cpu"), other.current_stream()) == (cpu, other.default_stream())
     with stream.as_current():
         assert (plugpu.Device("cpu"), other.current_stream()) == (cpu, stream)
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+def test_with_blocks_may_end_in_any_order_as_those_of_coroutines_do(cpu, order):
+    other = plugpu.Device("cpu:1")
+    first, second = plugpu.Stream(other), plugpu.Stream(other)
+    blocks = dict(enumerate([first, other, second.as_current()]))
+    for block in blocks.values():
+        block.__enter__()
+    for index in order:
+        blocks.pop(index).__exit__(None, None, None)
+        stream = second if 2 in blocks else first if 0 in blocks else other.default_stream()
+        assert other.current_stream() == stream
+        assert plugpu.Device("cpu") == (other if blocks.keys() & {0, 1} else cpu)
+
+
+def test_handles_and_weak_references_lead_back(cpu):
+    stream = plugpu.Stream(cpu)
+    view = plugpu.Stream(cpu, stream.handle)
+    assert (plugpu.Device(cpu.handle), view) == (cpu, stream)
+    for it in cpu, view, plugpu.Generator(1):
+        assert weakref.ref(it)() is it
+    for wrong in 1, ctypes.c_void_p():
+        with pytest.raises(TypeError):
+            plugpu.Device(wrong)
+    del stream
+    assert "destroyed" in repr(view)
 
 
 def test_events_time_and_order_work(device):

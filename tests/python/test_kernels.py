@@ -1,5 +1,6 @@
 """Modules, launches and graphs."""
 
+import array
 import ctypes
 import struct
 from pathlib import Path
@@ -98,3 +99,34 @@ def test_a_graph_replays_and_is_updated_and_an_exception_drops_a_capture(device,
         del x
         graph.launch()
         assert values_of(y) == [12, 24]
+
+
+@pytest.mark.parametrize("signature", [
+    "__global__ void __launch_bounds__(256) axpy(float* y, float a, const float* x, size_t n);",
+    "float* y /* in, out */, float a,  // a * x\n const float x[], long unsigned int n = 2 * 1",
+    "float& y, float a, float const* x, uintptr_t n",
+])
+def test_a_signature_is_read_as_c_reads_it(cpu_module, signature):
+    y = numpy.ones(2, "float32")
+    axpy = cpu_module.kernel("axpy", signature)
+    axpy.launch(TWO, y, 2, y, 2**63)
+    assert y.tolist() == [3, 3]
+    with pytest.raises(TypeError, match="of float64"):
+        axpy.launch(TWO, numpy.ones(2), 2, y, 2)
+
+
+@pytest.mark.parametrize("kind", ["long double", "unsigned __int128", "Span<int*, 2>"])
+def test_a_type_that_only_resembles_a_known_one_needs_bytes(cpu_module, kind):
+    with pytest.raises(TypeError, match="does not know"):
+        cpu_module.kernel("axpy", f"{kind} y").launch(TWO, 1)
+
+
+def test_void_is_no_parameter(cpu_module):
+    with pytest.raises(TypeError, match="takes 0 arguments"):
+        cpu_module.kernel("axpy", "void(void)").launch(TWO, 1)
+
+
+def test_without_a_signature_a_buffer_of_a_pointer_s_size_is_an_array(cpu_module):
+    for out in array.array("f", [0, 0]), (ctypes.c_float * 2)(), memoryview(bytearray(8)).cast("f"):
+        cpu_module.kernel("biased<float>").launch(TWO, out)
+        assert out[0] == 1

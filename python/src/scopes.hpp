@@ -1,0 +1,95 @@
+#pragma once
+
+// The `with` blocks that this thread has open. One object may be entered many times, and on many
+// threads, so it cannot hold their guards itself. Coroutines and generators leave them in any
+// order.
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "bindings.hpp"
+
+namespace plugpu::python {
+
+// What one block makes current: a device, a stream and its device, or a stream alone.
+class Scope {
+ public:
+  enum class Kind { device, stream, stream_alone };
+
+  static void open(const void* owner, Kind kind, void* target) {
+    std::vector<Scope>& scopes = all();
+    scopes.push_back({owner, kind, target});
+    if (const plugpu_status status = scopes.back().enter(); status != PLUGPU_OK) {
+      scopes.pop_back();
+      check(status);
+    }
+  }
+
+  // For the type of `Owner`, to give it __exit__. As a plain method of Python's, whose arguments
+  // nothing looks at, it costs a fraction of a bound one.
+  template <class Owner>
+  static nb::type_slots exit_slots() {
+    static std::array<PyMethodDef, 2> methods{
+        {{"__exit__", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(&close<Owner>)),
+          METH_FASTCALL, nullptr},
+         {}}};
+    static const std::array<PyType_Slot, 2> slots{{{Py_tp_methods, methods.data()}, {}}};
+    return nb::type_slots(slots.data());
+  }
+
+ private:
+  Scope(const void* owner, Kind kind, void* target) : owner_(owner), kind_(kind), target_(target) {}
+
+  static std::vector<Scope>& all() {
+    thread_local std::vector<Scope> scopes;
+    return scopes;
+  }
+
+  template <class Owner>
+  static PyObject* close(PyObject* self, PyObject* const* /*arguments*/,
+                         Py_ssize_t /*count*/) noexcept {
+    std::vector<Scope>& scopes = all();
+    const auto found = std::find_if(
+        scopes.rbegin(), scopes.rend(),
+        [owner = nb::inst_ptr<Owner>(self)](const Scope& scope) { return scope.owner_ == owner; });
+    if (found == scopes.rend()) {
+      PyErr_SetString(PyExc_RuntimeError,
+                      "this thread did not enter the `with` block that it leaves");
+      return nullptr;
+    }
+    // A later guard would restore what this block made current, so each is left and entered again.
+    // One that cannot be entered has nothing to restore.
+    std::for_each(scopes.rbegin(), std::next(found), [](Scope& scope) { scope.leave(); });
+    const auto later = scopes.erase(std::next(found).base());
+    std::for_each(later, scopes.end(), [](Scope& scope) { scope.enter(); });
+    Py_RETURN_NONE;
+  }
+
+  plugpu_status enter() {
+    if (kind_ == Kind::device) {
+      return plugpu_device_guard_enter(&guard_.device, static_cast<plugpu_device>(target_));
+    }
+    swap_.current = static_cast<plugpu_stream>(target_);
+    return kind_ == Kind::stream ? plugpu_stream_guard_enter(&guard_, swap_.current)
+                                 : plugpu_multi_stream_guard_enter(&swap_, 1);
+  }
+
+  void leave() {
+    if (kind_ == Kind::device) {
+      plugpu_device_guard_exit(&guard_.device);
+    } else if (kind_ == Kind::stream) {
+      plugpu_stream_guard_exit(&guard_);
+    } else {
+      plugpu_multi_stream_guard_exit(&swap_, 1);
+    }
+  }
+
+  const void* owner_;
+  Kind kind_;
+  void* target_;
+  plugpu_stream_guard guard_{};
+  plugpu_stream_swap swap_{};
+};
+
+}  // namespace plugpu::python
