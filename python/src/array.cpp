@@ -174,7 +174,8 @@ void bind_arrays(nb::module_& module) {
   nb::class_<Array> array(module, "Array",
                           "Contiguous memory on a device, with a shape and an element type. It is "
                           "freed in stream order.",
-                          nb::type_slots(buffer_slots()), nb::pooled());
+                          nb::type_slots(buffer_slots()), nb::is_weak_referenceable(),
+                          nb::pooled());
   bind_exports(array);
   array
       .def_static("empty", make_array<uninitialized>, "device"_a, "shape"_a, "dtype"_a = nb::none(),

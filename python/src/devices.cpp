@@ -24,6 +24,8 @@ nb::dict device_facts(Device device) {
            {"binaries", info.binaries}}) {
     facts[key] = foreign_text(text);
   }
+  facts["is_gpu"] = info.kind == PLUGPU_DEVICE_KIND_GPU;
+  facts["max_allocation"] = info.max_allocation;
   facts["memory_total"] = info.memory_total;
   facts["multiprocessor_count"] = info.multiprocessor_count;
   facts["warp_size"] = info.warp_size;

@@ -95,6 +95,12 @@ def test_plugpu_memory_lives_as_long_as_anyone_uses_it(cpu):
         assert live() == before
 
 
+def test_a_weak_reference_ends_with_its_array(cpu):
+    watched = weakref.ref(plugpu.Array.empty(cpu, 1))
+    successor = plugpu.Array.empty(cpu, 1)
+    assert watched() is None and weakref.ref(successor)() is successor
+
+
 def test_numpy_memory_lives_as_long_as_plugpu_uses_it(cpu):
     theirs = numpy.full(16, 2, "float32")
     watched = weakref.ref(theirs)
