@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+#include <plugpu/sdk/host.hpp>
 #include <plugpu/sdk/record.hpp>
 
 #include <algorithm>
@@ -44,6 +46,13 @@ std::string pci_address(std::int32_t device) {
     digit = static_cast<char>(std::tolower(static_cast<unsigned char>(digit)));
   }
   return address;
+}
+
+// Otherwise an integrated GPU has a share that was set aside, where no page cache lies.
+inline bool is_all_of_host_memory(std::uint64_t bytes) noexcept {
+  const std::uint64_t installed = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  const std::uint64_t tolerance = installed / 32;
+  return bytes >= installed - tolerance && bytes <= installed + tolerance;
 }
 
 // What a device is, and which one is current.
@@ -92,18 +101,15 @@ struct Devices {
     return info;
   }
 
+  // The driver of an integrated GPU counts the page cache as taken, though the kernel gives it up.
   static plugpu_memory_info memory_info(std::int32_t device, std::uint32_t flags) {
-    auto info = sdk::make_record<plugpu_memory_info>();
-    if (!V::is_active(device)) {
-      const auto free = V::free_memory_without_context(device);
-      if (free || (flags & PLUGPU_MEMORY_INFO_PASSIVE) != 0) {
-        info.total = total_memory(device);
-        info.free = free ? std::min(*free, info.total) : PLUGPU_UNKNOWN_SIZE;
-        return info;
-      }
+    plugpu_memory_info info = drivers_memory_info(device, flags);
+    if (info.free != PLUGPU_UNKNOWN_SIZE && attribute<V>(device, V::attributes.integrated) != 0 &&
+        is_all_of_host_memory(info.total)) {
+      auto host = sdk::make_record<plugpu_memory_info>();
+      sdk::host().memory_info(&host);
+      info.free = std::clamp(host.free, std::min(info.free, info.total), info.total);
     }
-    const OnDeviceBesideCaptures<V> scope(device);
-    check<V>(V::calls.memory_info(&info.free, &info.total));
     return info;
   }
 
@@ -133,6 +139,21 @@ struct Devices {
   static void* interop_native_context(std::int32_t device) { return V::native_context(device); }
 
  private:
+  static plugpu_memory_info drivers_memory_info(std::int32_t device, std::uint32_t flags) {
+    auto info = sdk::make_record<plugpu_memory_info>();
+    if (!V::is_active(device)) {
+      const auto free = V::free_memory_without_context(device);
+      if (free || (flags & PLUGPU_MEMORY_INFO_PASSIVE) != 0) {
+        info.total = total_memory(device);
+        info.free = free ? std::min(*free, info.total) : PLUGPU_UNKNOWN_SIZE;
+        return info;
+      }
+    }
+    const OnDeviceBesideCaptures<V> scope(device);
+    check<V>(V::calls.memory_info(&info.free, &info.total));
+    return info;
+  }
+
   static std::uint64_t total_memory(std::int32_t device) {
     std::size_t total = 0;
     check<V>(V::calls.device_total_memory(&total, V::handle(device)));

@@ -182,4 +182,32 @@ VENDOR_CASE("an integrated GPU says so") {
   CHECK(driver.device(0).is_integrated());
 }
 
+namespace {
+
+// What plugpu calls free when the driver says that nothing is, of 1/`parts` of the host's memory.
+std::uint64_t free_on_full_gpu(const Vendor& vendor, const char* integrated, std::uint64_t parts) {
+  const std::uint64_t mebibytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / parts >> 20;
+  const Driver driver(vendor,
+                      {{"INTEGRATED", integrated}, {"MEMORY_MIB", std::to_string(mebibytes)}});
+  driver->occupy(0, mebibytes << 20);
+  const MemoryInfo memory = driver.device(0).memory_info();
+  CHECK(memory.total == mebibytes << 20);
+  CHECK(memory.free < memory.total);
+  return memory.free;
+}
+
+}  // namespace
+
+VENDOR_CASE("what the host can reclaim is free on an integrated GPU") {
+  CHECK(free_on_full_gpu(vendor, "1", 1) > 0);
+}
+
+VENDOR_CASE("the host's memory does not count for an integrated GPU with a share of its own") {
+  CHECK(free_on_full_gpu(vendor, "1", 2) == 0);
+}
+
+VENDOR_CASE("the host's memory does not count for a discrete GPU of the same size") {
+  CHECK(free_on_full_gpu(vendor, "0", 1) == 0);
+}
+
 }  // namespace plugpu::test
