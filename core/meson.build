@@ -196,10 +196,9 @@ libplugpu = shared_library(
   # nodelete: our threads and exit handlers must outlive a host module that is closed.
   link_args: ['-Wl,--version-script=' + core_exports, '-Wl,-z,nodelete', no_undefined],
   link_depends: core_exports,
-  # A wheel cannot hold links, so there the file itself has the soname.
-  version: is_wheel ? '1' : meson.project_version(),
+  version: meson.project_version(),
   soversion: 1,
-  install: true,
+  install: not is_wheel,
   install_dir: install_dirs['libdir'],
 )
 

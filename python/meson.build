@@ -6,6 +6,20 @@ nanobind_root = run_command(
   check: true,
 ).stdout()
 
+# From 3.12 on nanobind can keep to the stable ABI, so that a wheel serves later Pythons too.
+extension_options = {}
+abi_arguments = []
+if (
+  is_wheel
+  and package_python.language_version().version_compare('>=3.12')
+  and package_python.get_variable('Py_GIL_DISABLED', 0) != 1
+)
+  if meson.version().version_compare('>=1.3')
+    extension_options = {'limited_api': '3.12'}
+    abi_arguments = ['-DPy_LIMITED_API=0x030c0000']
+  endif
+endif
+
 # As flags, since Meson refuses a folder of a virtual environment that lies in the source tree.
 nanobind_headers = declare_dependency(
   compile_args: [
@@ -20,7 +34,7 @@ nanobind_dep = declare_dependency(
   link_with: static_library(
     'nanobind',
     'src/nanobind.cpp',
-    cpp_args: ['-fno-strict-aliasing', '-DNB_COMPACT_ASSERTIONS'],
+    cpp_args: ['-fno-strict-aliasing', '-DNB_COMPACT_ASSERTIONS', abi_arguments],
     dependencies: nanobind_headers,
     gnu_symbol_visibility: 'hidden',
     pic: true,
@@ -48,5 +62,14 @@ extension_sources = files(
 subdir('plugpu')
 
 if is_wheel
+  # A wheel cannot hold links, so there the file itself has the soname.
+  custom_target(
+    input: libplugpu,
+    output: 'libplugpu.so.1',
+    command: ['cp', '@INPUT@', '@OUTPUT@'],
+    install: true,
+    install_dir: install_dirs['libdir'],
+    install_tag: 'runtime',
+  )
   install_data('libplugpu.so.in', rename: 'libplugpu.so', install_dir: install_dirs['libdir'])
 endif

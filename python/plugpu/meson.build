@@ -16,4 +16,5 @@ python_extension = package_python.extension_module(
   subdir: 'plugpu',
   install: is_wheel,
   install_rpath: '$ORIGIN' / get_option('libdir'),
+  kwargs: extension_options,
 )

@@ -22,6 +22,9 @@ KernelSource stored_source() {
 }
 
 TEST_CASE("a stored bundle of version 1 loads and runs, with no compiler") {
+#ifndef __x86_64__
+  skip("its code for the CPU is for x86-64");
+#endif
   set_env("PLUGPU_CPU_COMPILER", "/absent/c++");
   for (const Device device : compiling_devices()) {
     INFO(device);

@@ -5,5 +5,5 @@ clang = find_program('clang++', 'clang++-16', required: false)
 suites += {
   'name': 'plugins',
   'sources': files('compiler_test.cpp', 'execution_test.cpp'),
-  'env': {'CLANG': clang.found() ? clang.full_path() : ''},
+  'env': {'CLANG': clang.found() and not meson.is_cross_build() ? clang.full_path() : ''},
 }

@@ -74,12 +74,15 @@ if have_opencl
   }
 endif
 
+# For an emulator.
+patience = meson.is_cross_build() ? ['--timeout', '900'] : []
+
 foreach name, check : simulated_checks + hardware_checks
   needs_hardware = name in hardware_checks
   test(
     'conformance-' + name,
     needs_hardware ? find_program('check-if-present') : plugpu_command,
-    args: (needs_hardware ? [plugpu_command] : ['check', '--tap']) + check['args'],
+    args: (needs_hardware ? [plugpu_command] : ['check', '--tap']) + check['args'] + patience,
     env: check['env'] + {'XDG_CACHE_HOME': meson.current_build_dir() / 'cache' / name},
     depends: [staged, fake_plugin, stand_in_targets],
     protocol: 'tap',
