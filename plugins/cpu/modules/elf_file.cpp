@@ -4,6 +4,10 @@
 
 #include <cstring>
 
+// The header of this very file, from the linker.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::visibility("hidden")]] const Elf64_Ehdr __ehdr_start;
+
 namespace plugpu::cpu {
 namespace {
 
@@ -64,6 +68,10 @@ std::vector<ElfFile::Symbol> symbols_in(std::string_view bytes, const Elf64_Shdr
 ElfFile::ElfFile(std::string_view bytes) {
   const auto file = records_at<Elf64_Ehdr>(bytes, 0, 1).front();
   require_elf(bytes.starts_with(ELFMAG) && file.e_ident[EI_CLASS] == ELFCLASS64);
+  if (file.e_machine != __ehdr_start.e_machine) {
+    throw sdk::Error(PLUGPU_COMPILE_FAILED, "the compiler does not give code for " PLUGPU_CPU_FAMILY
+                                            ". Name one that does in PLUGPU_CPU_COMPILER");
+  }
   // The first section holds the numbers that are too large for the file's header.
   const auto first = records_at<Elf64_Shdr>(bytes, file.e_shoff, 1).front();
   const auto headers =

@@ -97,6 +97,18 @@ TEST_CASE("clang++ compiles for the CPU too") {
   check_kernels_of_every_kind();
 }
 
+TEST_CASE("a compiler for another architecture is refused") {
+  const std::string compiler = scratch_folder() + "/sparc-c++";
+  // Its arguments begin with -o FILE, and byte 18 of that names the architecture.
+  std::ofstream(compiler)
+      << "#!/bin/sh\nc++ \"$@\" && printf + | dd of=$2 bs=1 seek=18 conv=notrunc";
+  std::filesystem::permissions(compiler, std::filesystem::perms::owner_all);
+  set_setting("cpu_compiler", compiler);
+  const Error error = error_of([] { return Bundle::build({.text = "int a;"}, {"cpu"}); });
+  CHECK(error.status() == Status::compile_failed);
+  CHECK(contains(error.what(), "does not give code for " + the_cpu().architecture()));
+}
+
 TEST_CASE("each load of a CPU image has its own variables, and needs no compiler or descriptor") {
   const Bundle bundle = Bundle::build({.text = module_variables}, {"cpu"});
   set_env("PATH", scratch_folder());
