@@ -59,6 +59,8 @@ extension_sources = files(
   'src/waits.cpp',
 )
 
+extension_exports = meson.current_source_dir() / 'exports.map'
+
 subdir('plugpu')
 
 if is_wheel

@@ -13,6 +13,8 @@ python_extension = package_python.extension_module(
   include_directories: core_include,
   dependencies: [nanobind_dep, plugpu_dep, threads_dep],
   gnu_symbol_visibility: 'hidden',
+  link_args: '-Wl,--version-script=' + extension_exports,
+  link_depends: extension_exports,
   subdir: 'plugpu',
   install: is_wheel,
   install_rpath: '$ORIGIN' / get_option('libdir'),
