@@ -17,8 +17,7 @@ optional_test_packages=(
 )
 # From PyPI, for the Python package and its tests.
 python_packages=('nanobind>=3,<4' numpy pytest)
-# For scripts/release: from conda-forge, and from PyPI.
-release_tools=(auditwheel jq meson ninja patchelf wheel)
+# From PyPI, for scripts/release.
 wheel_packages=('meson-python>=0.20' 'nanobind>=3,<4')
 ci_packages=(
   clang-16 clang-format-16 clang-tidy-16 flake8 libclang-rt-16-dev llvm-16 mypy

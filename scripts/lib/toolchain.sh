@@ -51,7 +51,7 @@ add_boost_context() {
 # Meson's options. It puts Meson and the other tools on the PATH.
 make_toolchain() {
   local tools=$1/tools home=$1/$2 arch=$2 target=${conda_names[$2]}
-  conda_environment "$tools" "${release_tools[@]}"
+  conda_environment "$tools" auditwheel jq meson ninja patchelf wheel
   conda_environment "$home/compiler" "gxx_impl_$target=14" "sysroot_$target=$glibc"
   PATH=$tools/bin:$PATH
   toolchain=$home/compiler/bin/$arch-conda-linux-gnu
