@@ -88,7 +88,17 @@ class Arrays {
     std::uint32_t multiprocessors = 0;
   };
 
+  // Loading waits for the device, so one first use pays for all, unless that takes a compiler.
   static const BuiltIn& built_in(std::int32_t device, kernels::Set set) {
+    if constexpr (!V::built_in_is_source) {
+      for (const kernels::Set each : kernels::sets) {
+        loaded_set(device, each);
+      }
+    }
+    return loaded_set(device, set);
+  }
+
+  static const BuiltIn& loaded_set(std::int32_t device, kernels::Set set) {
     return built_in_[device][static_cast<std::size_t>(set)].get([device, set] {
       try {
         return load(device, set);

@@ -14,10 +14,6 @@ class Counters {
     counter_prepare_store(device);
     // Loading a module waits for every stream of the device, so it must come before any wait does.
     Arrays<V>::load_kernels(device, kernels::Set::basic);
-    // Compiling the rest would cost every program seconds.
-    if constexpr (!V::built_in_is_source) {
-      Arrays<V>::load_kernels(device, kernels::Set::typed);
-    }
   }
 
   static void counter_prepare_store(std::int32_t device) {

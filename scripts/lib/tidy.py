@@ -31,6 +31,8 @@ ANALYZER_BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=10000"]
 # These define a vendor's functions, with our own names for the parameters.
 STAND_INS = Path("tests/stand_ins")
 
+BUNDLE_HEADER = "trainer_kernels.h"
+
 PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "plugpu-tidy"
 
 
@@ -84,6 +86,12 @@ def make_generated_headers(build: Path, units: list[Unit]) -> None:
     ninja = ["ninja", "-C", str(build)]
     inputs = subprocess.check_output([*ninja, "-t", "query", *objects], text=True)
     headers = re.findall(r"^ +\|\|? (.*\.(?:h|hpp|inc))$", inputs, re.MULTILINE)
+    # The real one would take a whole build of the library, the plugins and the command.
+    for header in [name for name in headers if name.endswith(BUNDLE_HEADER)]:
+        headers.remove(header)
+        if not (build / header).exists():
+            (build / header).write_text("static const unsigned char kernels[1] = {0};\n")
+            os.utime(build / header, (0, 0))  # So that Ninja replaces it.
     if headers:
         subprocess.run([*ninja, *sorted(set(headers))], check=True, stdout=subprocess.DEVNULL)
 

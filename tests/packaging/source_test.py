@@ -1,6 +1,7 @@
 """The two ways in that start from the sources, in a chain, so that the core is compiled once."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -65,6 +66,8 @@ class Sources(Hosting):
         self.run_main_job("build/agree")
 
     def test_pip_installs_from_a_git_url_into_a_fresh_environment(self) -> None:
+        if not os.environ.get("TEST_PIP"):
+            self.skipTest("it builds everything again: set TEST_PIP=1")
         self.require_programs("git")
         self.succeed(self.built("PACKAGE_PYTHON"), "-m", "venv", "venv")
         repository = self.unpacked_archive()

@@ -23,7 +23,8 @@ if host_machine.cpu_family() == 'x86_64'
       'cpu-gemm-' + name,
       name + '_gemm.cpp',
       cpp_args: flags,
-      kwargs: cpu_kernel_options,
+      # Optimizing these under a sanitizer takes minutes.
+      kwargs: cpu_kernel_options + {'override_options': []},
     )
   endforeach
 endif

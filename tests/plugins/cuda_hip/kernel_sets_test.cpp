@@ -4,14 +4,14 @@
 namespace plugpu::test {
 namespace {
 
-VENDOR_CASE("the kernels for other types than float are loaded only when one is used") {
+VENDOR_CASE("the kernels for other types than float wait for a use only if they need compiling") {
   const Driver driver(vendor);
   Generator generator(1);
   Buffer<float> floats(driver.device(0), 8);
   generator.normal(floats);
   fill(floats, 0.5F);
   CHECK(norm(floats.view(0, 4)) == 1);
-  CHECK(driver->census(0).modules == 1);
+  CHECK(driver->census(0).modules == (is_cuda(vendor) ? 2 : 1));
 
   Buffer<BFloat16> narrow(driver.device(0), 8);
   generator.normal(narrow);
