@@ -38,6 +38,20 @@ void copy_with_host(Stream& stream, const plugpu_copy_arguments& copy, const cha
 
 using Triple = std::array<std::size_t, 3>;
 
+// Where a rectangle begins. NVIDIA drops all but 32 bits of an origin, and says nothing, so a far
+// one is counted from a sub-buffer.
+struct Corner {
+  Corner(Device& device, const void* address) {
+    constexpr std::size_t step = std::size_t{1} << 31;
+    const Location place = Memory::of(device).locate(address);
+    origin[0] = device.facts().is_nvidia() ? place.offset % step : place.offset;
+    buffer = place.allocation->buffer_from(place.offset - origin[0]);
+  }
+
+  BufferRef buffer;
+  Triple origin{};
+};
+
 }  // namespace
 
 void copy_bytes(Stream& stream, const plugpu_copy_arguments& copy) {
@@ -62,35 +76,32 @@ void copy_bytes(Stream& stream, const plugpu_copy_arguments& copy) {
 
 void copy_rows(Stream& stream, const plugpu_strided_copy_arguments& copy) {
   constexpr std::size_t derived_pitch = 0;
-  Memory& memory = Memory::of(stream.device());
+  Device& device = stream.device();
   const Direction direction = direction_of(copy);
-  const std::size_t reach = copy.rows * std::max(copy.source_stride, copy.destination_stride);
-  const auto origin_of = [&](Location place) {
-    if (stream.device().facts().is_nvidia() && place.offset + reach > INT32_MAX) {
-      throw sdk::Error(PLUGPU_UNSUPPORTED, "the driver may count a rectangle's bytes in 32 bits");
-    }
-    return Triple{place.offset, 0, 0};
-  };
+  if (device.facts().is_nvidia() &&
+      std::max({copy.rows, copy.source_stride, copy.destination_stride}) > UINT32_MAX) {
+    throw sdk::Error(PLUGPU_UNSUPPORTED, "the driver measures a rectangle in 32 bits");
+  }
   const Triple host_origin{};
   const Triple region{copy.row_size, copy.rows, 1};
   try {
     if (direction == Direction::up) {
-      const Location to = memory.locate(copy.destination);
-      stream.enqueue("clEnqueueWriteBufferRect", cl.EnqueueWriteBufferRect, to.buffer(),
-                     cl_bool{CL_FALSE}, origin_of(to).data(), host_origin.data(), region.data(),
+      const Corner to(device, copy.destination);
+      stream.enqueue("clEnqueueWriteBufferRect", cl.EnqueueWriteBufferRect, to.buffer.get(),
+                     cl_bool{CL_FALSE}, to.origin.data(), host_origin.data(), region.data(),
                      copy.destination_stride, derived_pitch, copy.source_stride, derived_pitch,
                      copy.source);
     } else if (direction == Direction::down) {
-      const Location from = memory.locate(copy.source);
-      stream.enqueue("clEnqueueReadBufferRect", cl.EnqueueReadBufferRect, from.buffer(),
-                     cl_bool{CL_FALSE}, origin_of(from).data(), host_origin.data(), region.data(),
+      const Corner from(device, copy.source);
+      stream.enqueue("clEnqueueReadBufferRect", cl.EnqueueReadBufferRect, from.buffer.get(),
+                     cl_bool{CL_FALSE}, from.origin.data(), host_origin.data(), region.data(),
                      copy.source_stride, derived_pitch, copy.destination_stride, derived_pitch,
                      copy.destination);
     } else {
-      const Location from = memory.locate(copy.source);
-      const Location to = memory.locate(copy.destination);
-      stream.enqueue("clEnqueueCopyBufferRect", cl.EnqueueCopyBufferRect, from.buffer(),
-                     to.buffer(), origin_of(from).data(), origin_of(to).data(), region.data(),
+      const Corner from(device, copy.source);
+      const Corner to(device, copy.destination);
+      stream.enqueue("clEnqueueCopyBufferRect", cl.EnqueueCopyBufferRect, from.buffer.get(),
+                     to.buffer.get(), from.origin.data(), to.origin.data(), region.data(),
                      copy.source_stride, derived_pitch, copy.destination_stride, derived_pitch);
     }
   } catch (const sdk::Error& error) {

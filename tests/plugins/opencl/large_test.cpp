@@ -113,6 +113,10 @@ TEST_CASE("an OpenCL GPU fills, copies and launches at offsets past 2 and 4 GiB"
     copy(MatrixView(small, 2, 2), MatrixView(buffer, 2, 2, offset));
     CHECK(small.view(0, 4).to_vector() == Octets{0, 0, sent[0], sent[1]});
 
+    const auto near = buffer.view(512, 6);
+    copy(MatrixView(near, 3, 2), MatrixView(far, 3, 2, 7));
+    CHECK(near.to_vector() == rows);
+
     module.kernel("mark").launch({}, far);
     CHECK(far.view(0, 1).to_vector() == Octets{99});
   }
