@@ -424,8 +424,11 @@ void FakeBackend::library_gemm(Index device, NativeStream stream, void* handle,
 }
 
 std::int32_t FakeBackend::interop_check_stream(Index device, NativeStream* stream) {
-  if (is_portable_ && (*stream = other_spelling(*stream)) == nullptr) {
-    return 0;
+  if (is_portable_) {
+    *stream = other_spelling(*stream);
+    if (*stream == nullptr) {
+      return 0;
+    }
   }
   const std::lock_guard lock(streams_mutex_);
   const auto found = live_streams_.find(*stream);

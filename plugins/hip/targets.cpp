@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "cuda_hip/fork_and_exit_delay.hpp"
 #include "hip/adapter.hpp"
@@ -37,15 +38,15 @@ struct ComgrCalls : cuda_hip::SymbolList {
 };
 
 // The code object manager does hiprtc's work, and lies beside it.
-ComgrCalls comgr_beside(const std::string& compiler) {
+std::optional<sdk::SharedLibrary> comgr_beside(const std::string& compiler) {
   const cuda_hip::ForkAndExitDelay delay(cuda_hip::ForkAndExitDelay::Work::on_cpu);
   for (const char* file : {"libamd_comgr.so.3", "libamd_comgr.so.2", "libamd_comgr.so"}) {
     const std::string path = compiler.substr(0, compiler.rfind('/') + 1) + file;
     if (access(path.c_str(), F_OK) == 0) {
-      return ComgrCalls(sdk::SharedLibrary::open(std::array{path.c_str()}));
+      return sdk::SharedLibrary::open(std::array{path.c_str()});
     }
   }
-  return {};
+  return std::nullopt;
 }
 
 }  // namespace
@@ -57,7 +58,8 @@ bool Hip::is_target(std::string_view text) {
 }
 
 void Hip::check_can_compile(const cuda_hip::Compiler& compiler, const std::string& target) {
-  const ComgrCalls comgr = comgr_beside(compiler.path());
+  const auto library = comgr_beside(compiler.path());
+  const ComgrCalls comgr = library ? ComgrCalls(*library) : ComgrCalls();
   if (comgr.describe == nullptr || comgr.release == nullptr) {
     return;
   }

@@ -201,7 +201,7 @@ void check_device_memory(const Device& device, const void* memory) {
 }
 
 void check_aligned(const void* memory, std::size_t alignment, const char* role) {
-  if (reinterpret_cast<std::uintptr_t>(memory) % alignment != 0) [[unlikely]] {
+  if ((reinterpret_cast<std::uintptr_t>(memory) & (alignment - 1)) != 0) [[unlikely]] {
     fail(PLUGPU_INVALID_ARGUMENT, "{} ({}) is not aligned to {} bytes", role, memory, alignment);
   }
 }

@@ -52,6 +52,7 @@ void check_device_memory(const Device& device, const void* memory);
 // `count * size`, unless it wraps.
 std::size_t bytes_of(std::size_t count, std::size_t size);
 
+// `alignment` is a power of two.
 void check_aligned(const void* memory, std::size_t alignment, const char* role);
 
 }  // namespace plugpu::core
