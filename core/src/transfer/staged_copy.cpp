@@ -24,16 +24,13 @@ constexpr std::size_t smallest_download_staged_in_driver_memory = 64 * mib;
 // As with CUDA, an upload of up to this size does not wait for the stream.
 constexpr std::size_t largest_queued_upload = std::size_t{64} << 10;
 
-// Up to here, an upload of rows with gaps is one piece.
-constexpr std::size_t largest_packed_upload = 4 * mib;
-
 constexpr std::size_t most_staging_threads = 8;
 constexpr std::size_t least_for_a_thread = mib / 2;
 
 // Enough pieces for the link and the threads to overlap, and few enough to wake them seldom.
 std::size_t piece_size_for(std::size_t size) noexcept {
   constexpr std::size_t wanted_pieces = 8;
-  if (size < smallest_staged_copy) {  // A download with gaps, which the caller unpacks alone.
+  if (size < smallest_staged_copy) {  // Rows with gaps, which the calling thread packs alone.
     return mib / 4;
   }
   return std::clamp(size / wanted_pieces / mib * mib, 4 * mib, 16 * mib);
@@ -52,11 +49,15 @@ class StagedCopy {
         moved_{PooledEvent(stream.device), PooledEvent(stream.device)} {}
 
   void upload(const Region& destination, const Region& source) {
+    const std::size_t size = source.size();
     for (std::size_t index = 0; index < pieces_.count(); ++index) {
       if (index >= halves) {
         moved(index).synchronize();
       }
       copy_on_threads(slot(index), source.part(pieces_[index]));
+      if (index == 0 && size > largest_queued_upload && size < smallest_staged_copy) {
+        stream_.wait();  // So that one stream's uploads cannot pile up staging memory.
+      }
       queue_copy(stream_, destination.part(pieces_[index]), slot(index));
       if (index + halves < pieces_.count()) {
         moved(index).record(stream_.native);
@@ -114,55 +115,32 @@ bool is_small_upload(const Region& destination) {
   return destination.start.device != nullptr && destination.size() <= largest_queued_upload;
 }
 
-// Null if no pinned memory can be had.
-Allocation try_get_staging(Device& device, std::size_t size) {
-  Allocation staging;
-  attempt(PLUGPU_LOG_INFO, "getting memory to stage a copy",
-          [&] { staging.reset(try_allocate_pinned(device, size)); });
-  return staging;
-}
-
-// Packs all of the rows and leaves their copy queued, so that the link moves them while the caller
-// packs its next upload. False, with nothing done, if no pinned memory can be had.
-bool try_packed_upload(Stream& stream, const Region& destination, const Region& source) {
-  const Allocation staging = try_get_staging(stream.device, source.size());
-  if (staging == nullptr) {
-    return false;
-  }
-  const Region packed = source.packed_at({nullptr, staging.get()});
-  use_host_range(Target(stream), staging.get(), packed.size(), "staging");
-  copy_on_threads(packed, source);
-  if (is_small_upload(destination)) {
-    queue_copy(stream, destination, packed);
-    return true;
-  }
-  // It waits for earlier work, so that one stream's uploads cannot pile up staging memory, but
-  // only once this one is queued, so that the link has no pause.
-  const PooledEvent earlier_work(stream.device);
-  earlier_work.record(stream.native);
-  queue_copy(stream, destination, packed);
-  earlier_work.synchronize();
-  return true;
-}
-
 // False, with nothing done, if no pinned memory can be had.
 bool try_staged_copy(Stream& stream, const Region& destination, const Region& source) {
   const Pieces pieces(source, piece_size_for(source.size()));
   const std::size_t staging_size = pieces.room_for(StagedCopy::halves);
-  const Allocation staging = try_get_staging(stream.device, staging_size);
-  if (staging == nullptr) {
+  Allocation staging;
+  if (!attempt(PLUGPU_LOG_INFO, "getting memory to stage a copy",
+               [&] { staging.reset(try_allocate_pinned(stream.device, staging_size)); }) ||
+      staging == nullptr) {
     return false;
   }
+  const auto keep_for_queued_pieces = [&] {
+    use_host_range(Target(stream), staging.get(), staging_size, "staging");
+  };
   StagedCopy copy(stream, pieces, staging.get());
   try {
     if (destination.start.device == nullptr) {
       copy.download(destination, source);
+    } else if (source.size() < smallest_staged_copy) {
+      keep_for_queued_pieces();
+      copy.upload(destination, source);
     } else {
       copy.upload(destination, source);
       stream.wait();
     }
   } catch (...) {
-    use_host_range(Target(stream), staging.get(), staging_size, "staging");  // Pieces are queued.
+    keep_for_queued_pieces();
     throw;
   }
   return true;
@@ -237,11 +215,7 @@ void copy_pageable(Stream& stream, const Region& destination, const Region& sour
   if (stream.device.backend->has(PLUGPU_PLUGIN_HOST_MEMORY) && !is_small_upload(destination) &&
       try_queue_copy(stream, destination, source)) {
     stream.wait();
-    return;
-  }
-  const bool is_packed_whole =
-      destination.start.device != nullptr && source.size() <= largest_packed_upload;
-  if (!(is_packed_whole ? try_packed_upload : try_staged_copy)(stream, destination, source)) {
+  } else if (!try_staged_copy(stream, destination, source)) {
     for (std::size_t row = 0; row < source.rows; ++row) {
       copy_pageable(stream, destination.row(row), source.row(row), source.row_size);
     }
