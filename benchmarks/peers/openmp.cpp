@@ -1,13 +1,20 @@
 #include "peers/openmp.hpp"
 
+#ifdef _OPENMP
+#include <omp.h>
+
+#include <algorithm>
+#include <limits>
+#endif
+
 namespace plugpu::bench {
 
 #ifdef _OPENMP
 
 namespace {
 
-void axpy_in_parallel(float* y, float a, const float* x, std::size_t count) {
-#pragma omp parallel for firstprivate(y, a, x)
+void axpy_in_parallel(int threads, float* y, float a, const float* x, std::size_t count) {
+#pragma omp parallel for num_threads(threads) firstprivate(y, a, x)
   for (std::size_t i = 0; i < count; ++i) {
     y[i] += a * x[i];
   }
@@ -16,7 +23,21 @@ void axpy_in_parallel(float* y, float a, const float* x, std::size_t count) {
 }  // namespace
 
 Loop openmp_axpy(float* y, float a, const float* x, std::size_t count) {
-  return loop_of([=] { axpy_in_parallel(y, a, x, count); });
+  constexpr int quarters = 4;
+  constexpr std::uint64_t trial_calls = 16;
+  Loop fastest;
+  double least = std::numeric_limits<double>::infinity();
+  // A team spins at its barrier, so it loses whole time slices if even one of its cores is busy.
+  for (int share = quarters; share > 0; --share) {
+    const int threads = std::max(omp_get_max_threads() * share / quarters, 1);
+    const Loop loop = loop_of([=] { axpy_in_parallel(threads, y, a, x, count); });
+    loop(trial_calls);
+    if (const double seconds = loop(trial_calls); seconds < least) {
+      least = seconds;
+      fastest = loop;
+    }
+  }
+  return fastest;
 }
 
 #else
