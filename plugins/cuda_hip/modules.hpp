@@ -188,7 +188,7 @@ class Modules {
     return loaded.release();
   }
 
-  static void* load_compiled(std::int32_t device, std::string code) {
+  static void* load_compiled(std::int32_t device, std::string&& code) {
     auto loaded = std::make_unique<Loaded>();
     loaded->code = std::move(code);
     loaded->image = loaded->code;
