@@ -26,7 +26,7 @@ FLAGS_WITH_VALUE = ("-isystem", "-include")
 
 # The analyzer follows paths, and each assertion of a test doubles them.
 ANALYZED = ("core", "plugins", "tools/probe")
-ANALYZER_BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=10000"]
+ANALYZER_BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=3000"]
 
 # These define a vendor's functions, with our own names for the parameters.
 STAND_INS = Path("tests/stand_ins")

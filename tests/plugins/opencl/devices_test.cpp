@@ -184,6 +184,9 @@ TEST_CASE("a program may exit while its first launch is still being compiled") {
 }
 
 TEST_CASE("a program may exit during a first launch, though only another thread used OpenCL") {
+  if (under_sanitizer) {
+    skip("LLVM leaves its own signal stack on the thread, which ASan then tries to unmap");
+  }
   check_exit([] { std::thread(launch_for_the_first_time).join(); });
 }
 
