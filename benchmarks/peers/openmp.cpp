@@ -1,8 +1,6 @@
 #include "peers/openmp.hpp"
 
 #ifdef _OPENMP
-#include <omp.h>
-
 #include <algorithm>
 #include <limits>
 #endif
@@ -20,16 +18,25 @@ void axpy_in_parallel(int threads, float* y, float a, const float* x, std::size_
   }
 }
 
+// Counted, since clang has no <omp.h> unless its own OpenMP is installed.
+int team_size() {
+  int threads = 0;
+#pragma omp parallel reduction(+ : threads)
+  ++threads;
+  return threads;
+}
+
 }  // namespace
 
 Loop openmp_axpy(float* y, float a, const float* x, std::size_t count) {
   constexpr int quarters = 4;
   constexpr std::uint64_t trial_calls = 16;
+  const int whole_team = team_size();
   Loop fastest;
   double least = std::numeric_limits<double>::infinity();
   // A team spins at its barrier, so it loses whole time slices if even one of its cores is busy.
   for (int share = quarters; share > 0; --share) {
-    const int threads = std::max(omp_get_max_threads() * share / quarters, 1);
+    const int threads = std::max(whole_team * share / quarters, 1);
     const Loop loop = loop_of([=] { axpy_in_parallel(threads, y, a, x, count); });
     loop(trial_calls);
     if (const double seconds = loop(trial_calls); seconds < least) {
