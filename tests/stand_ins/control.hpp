@@ -1,7 +1,7 @@
 #pragma once
 
 // What a test can ask of a simulated driver, and do to it. Each driver exports `standin_control`,
-// which gives this table. What the machine looks like is set by variables: see docs/testing.md.
+// which gives this table. What the machine looks like is set by variables: see docs/simulators.md.
 
 #include <cstdint>
 

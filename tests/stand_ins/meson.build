@@ -1,4 +1,4 @@
-# Stand-ins for the vendors' libraries: see docs/testing.md. They are never installed.
+# Stand-ins for the vendors' libraries: see docs/simulators.md. They are never installed.
 #
 #   stand_in_folders  the folder of each that was built: cuda, rocm5, rocm6, rocm7, forwarder
 #   stand_in_targets  what a test that uses any of them depends on
