@@ -18,8 +18,9 @@ struct Graphs {
   static void graph_launch(Index device, NativeStream stream, void* graph);
   static void graph_destroy(Index device, void* graph) noexcept;
   static std::int32_t graph_is_capturing(Index device, NativeStream stream) noexcept;
-  static std::int32_t graph_frees_beside_captures(Index /*device*/) noexcept { return 1; }
-  static std::int32_t graph_forks(Index /*device*/) noexcept { return PLUGPU_FORKS_ANY; }
+  static std::uint32_t graph_capture_flags(Index /*device*/) noexcept {
+    return PLUGPU_CAPTURE_MULTI_STREAM | PLUGPU_CAPTURE_ALLOWS_FREES;
+  }
 };
 
 }  // namespace plugpu::cpu

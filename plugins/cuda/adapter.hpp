@@ -99,9 +99,10 @@ class Cuda {
   }
   static void* native_context(std::int32_t device) { return primary(device); }
   static bool owns_stream(std::int32_t device, CUstream stream);
-  static bool captures_span_devices() { return false; }
-  static constexpr bool frees_beside_captures = true;  // In the relaxed mode.
-  static constexpr std::int32_t capture_forks = PLUGPU_FORKS_ANY;
+  // Frees are allowed in the relaxed mode.
+  static std::uint32_t capture_flags() {
+    return PLUGPU_CAPTURE_MULTI_STREAM | PLUGPU_CAPTURE_ALLOWS_FREES;
+  }
   static bool update_graph(CUgraphExec executable, CUgraph earlier, CUgraph later,
                            unsigned updates);
   static void check_can_launch(CUstream /*stream*/) {}

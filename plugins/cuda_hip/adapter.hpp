@@ -81,9 +81,7 @@ concept Adapter = requires(std::int32_t device, Context context, typename V::Res
   { V::owns_stream(device, stream) } -> std::same_as<bool>;
   // Whether any use of the default stream breaks the capture of a blocking stream.
   { V::default_stream_breaks_captures } -> std::convertible_to<bool>;
-  { V::captures_span_devices() } -> std::same_as<bool>;
-  { V::frees_beside_captures } -> std::convertible_to<bool>;
-  { V::capture_forks } -> std::convertible_to<std::int32_t>;  // PLUGPU_FORKS_*
+  { V::capture_flags() } -> std::same_as<std::uint32_t>;  // PLUGPU_CAPTURE_*
   // Takes an executable graph, the graph whose work it has, a later one, and the number of its
   // updates so far. Gives it the later one's work, or else says false and leaves it as it was.
   {

@@ -19,7 +19,7 @@ class Combining {
     if (peer == device) {
       Arrays<V>::load_kernels(device, set_of(kernels::Kernel::combine));
     } else {
-      Memory<V>::module_reach_peer(device, peer);
+      Memory<V>::module_enable_peer_access(device, peer);
     }
   }
 

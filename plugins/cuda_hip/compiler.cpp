@@ -148,11 +148,11 @@ std::vector<std::string> Compiler::options_for(const plugpu_compile_arguments& a
 void* Compiler::create_program(const plugpu_compile_arguments& arguments) const {
   const bool from_files = calls_.spec.compiles_from_files;
   const auto named = [from_files](const char* name, const char* text) {
-    return from_files ? sdk::line_directive(name) + text : text;
+    return from_files ? sdk::detail::line_directive(name) + text : text;
   };
   std::vector<std::string> texts;
   std::vector<const char*> names;
-  for (const plugpu_header& header : std::span(arguments.headers, arguments.header_count)) {
+  for (const plugpu_source_header& header : std::span(arguments.headers, arguments.header_count)) {
     texts.push_back(named(header.name, header.text));
     names.push_back(header.name);
   }

@@ -38,7 +38,7 @@ class Graphs {
     return static_cast<Captured*>(graph)->executable;
   }
 
-  static std::int32_t graph_forks(std::int32_t /*device*/) { return V::capture_forks; }
+  static std::uint32_t graph_capture_flags(std::int32_t /*device*/) { return V::capture_flags(); }
 
   static void graph_launch(std::int32_t device, plugpu_native_stream stream, void* graph) {
     const OnStream<V> scope(device, stream);
@@ -84,12 +84,6 @@ class Graphs {
       throw sdk::Error(PLUGPU_INVALID_STATE, "the stream has no capture that is still valid");
     }
     attach(graph, Release{release, user});
-  }
-
-  static std::int32_t graph_spans_devices() { return V::captures_span_devices() ? 1 : 0; }
-
-  static std::int32_t graph_frees_beside_captures(std::int32_t /*device*/) {
-    return V::frees_beside_captures ? 1 : 0;
   }
 
  private:

@@ -123,7 +123,7 @@ class Memory {
     return possible;
   }
 
-  static void module_reach_peer(std::int32_t device, std::int32_t peer) {
+  static void module_enable_peer_access(std::int32_t device, std::int32_t peer) {
     const OnDevice<V> scope(device);
     require_access(device, peer);
   }

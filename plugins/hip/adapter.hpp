@@ -105,10 +105,12 @@ class Hip {
   static void* native_context(std::int32_t device);
   static bool owns_stream(std::int32_t device, hipStream_t stream);
   static bool is_captured(hipStream_t stream);
-  static bool captures_span_devices() { return quirks.captures_span_devices; }
-  static constexpr bool frees_beside_captures = false;  // hipFree waits for every stream.
-  // Two forks that wait for each other make hipStreamEndCapture recurse for ever.
-  static constexpr std::int32_t capture_forks = PLUGPU_FORKS_FORWARD;
+  // No frees, since hipFree waits for every stream. Two forks that wait for each other make
+  // hipStreamEndCapture recurse for ever.
+  static std::uint32_t capture_flags() {
+    const std::uint32_t waits = PLUGPU_CAPTURE_MULTI_STREAM | PLUGPU_CAPTURE_FORWARD_WAITS_ONLY;
+    return quirks.captures_span_devices ? waits | PLUGPU_CAPTURE_SPANS_DEVICES : waits;
+  }
   static bool update_graph(hipGraphExec_t executable, hipGraph_t earlier, hipGraph_t later,
                            unsigned updates);
   static void check_can_launch(hipStream_t stream);

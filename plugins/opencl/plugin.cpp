@@ -241,7 +241,7 @@ struct ModuleEntries {
                                       std::uint32_t count) {
     static_cast<Kernel*>(kernel)->launch(stream_of(device, stream), shape, {arguments, count});
   }
-  static void module_reach_peer(Index /*device*/, Index /*peer*/) {
+  static void module_enable_peer_access(Index /*device*/, Index /*peer*/) {
     throw sdk::Error(PLUGPU_UNSUPPORTED, "two devices share no context");
   }
 };

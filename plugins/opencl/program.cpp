@@ -18,7 +18,7 @@ struct BuildInput {
     for (const std::string_view option : std::span(arguments.options, arguments.option_count)) {
       add_option(option);
     }
-    source += sdk::line_directive(arguments.name);
+    source += sdk::detail::line_directive(arguments.name);
     source += arguments.source;
   }
 
@@ -83,9 +83,9 @@ Build compile_and_link(Device& device, const ProgramRef& program, const std::str
   std::vector<ProgramRef> kept;
   std::vector<cl_program> headers;
   std::vector<const char*> names;
-  for (const plugpu_header& header : std::span(arguments.headers, arguments.header_count)) {
+  for (const plugpu_source_header& header : std::span(arguments.headers, arguments.header_count)) {
     // An empty text is refused.
-    const std::string text = sdk::line_directive(header.name) + header.text;
+    const std::string text = sdk::detail::line_directive(header.name) + header.text;
     headers.push_back(kept.emplace_back(program_of_text(device, text.c_str())).get());
     names.push_back(header.name);
   }

@@ -46,8 +46,8 @@ class Members {
  public:
   enum class Access { read, write };
 
-  std::vector<plugpu_member> add(nb::handle arrays, Access access) {
-    std::vector<plugpu_member> members;
+  std::vector<plugpu_buffer_view> add(nb::handle arrays, Access access) {
+    std::vector<plugpu_buffer_view> members;
     // A tuple, so that another thread cannot take an array away.
     for (const nb::handle object : lists_.emplace_back(arrays)) {
       const Array& array = operands.add(object);

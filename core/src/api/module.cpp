@@ -26,7 +26,8 @@ KernelSource source_argument(const plugpu_kernel_source* record) {
       .options = texts_argument(given.options, given.option_count, "options"),
       .headers = {},
       .kernels = texts_argument(given.kernels, given.kernel_count, "kernels")};
-  for (const plugpu_header& header : array_argument(given.headers, given.header_count, "headers")) {
+  for (const plugpu_source_header& header :
+       array_argument(given.headers, given.header_count, "headers")) {
     if (!source.headers
              .emplace(&required(header.name, "a header's name"),
                       &required(header.text, "a header's text"))

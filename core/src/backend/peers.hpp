@@ -5,7 +5,8 @@
 namespace plugpu::core {
 
 // Whether `device` can read and write the memory of `peer` directly. Creates no context and enables
-// nothing: before a kernel uses that memory, the module extension's `reach_peer` must succeed.
+// nothing: before a kernel uses that memory, the module extension's `enable_peer_access` must
+// succeed.
 inline bool can_access_peer(const Device& device, const Device& peer) {
   if (&device == &peer || device.backend != peer.backend) {
     return &device == &peer;

@@ -1,3 +1,4 @@
+#include "backend/capture_flags.hpp"
 #include "diagnostics/attempt.hpp"
 #include "loader/registry.hpp"
 #include "memory/segment_map.hpp"
@@ -50,10 +51,7 @@ class DeviceSource final : public MemorySource {
   PageSource* pages() override { return is_growable_ && pages_.is_usable() ? &pages_ : nullptr; }
 
   [[nodiscard]] bool can_free_beside_captures() const override {
-    std::int32_t can = 0;
-    return call_if_supported(device_, "graph_frees_beside_captures",
-                             device_.backend->ext.graph.frees_beside_captures, &can) &&
-           can != 0;
+    return has_capture_flag(device_, PLUGPU_CAPTURE_ALLOWS_FREES);
   }
 
   [[nodiscard]] AllocationRules rules() const noexcept override { return rules_; }

@@ -24,7 +24,7 @@ namespace {
 // One call of a compiler: the record that a plugin takes, and what comes back through it.
 class Compilation {
  public:
-  Compilation(const KernelSource& source, std::span<const plugpu_header> prelude)
+  Compilation(const KernelSource& source, std::span<const plugpu_source_header> prelude)
       : source_(source), headers_(prelude.begin(), prelude.end()) {
     for (const auto& [name, text] : source.headers) {
       headers_.push_back({name.c_str(), text.c_str()});
@@ -92,7 +92,7 @@ class Compilation {
   }
 
   const KernelSource& source_;
-  std::vector<plugpu_header> headers_;
+  std::vector<plugpu_source_header> headers_;
   ListedSymbols symbols_;
   Compiled result_;
   std::exception_ptr failure_;
@@ -103,8 +103,8 @@ Compiled compile_and_load(const Device& device, const KernelSource& source) {
   if (entry == nullptr) {
     fail(PLUGPU_UNSUPPORTED, "{} has no compiler. Load a binary instead.", device.id.c_str());
   }
-  const auto prelude =
-      compiles_language(device, "cuda") ? prelude_headers() : std::span<const plugpu_header>();
+  const auto prelude = compiles_language(device, "cuda") ? prelude_headers()
+                                                         : std::span<const plugpu_source_header>();
   return Compilation(source, prelude).run([&](const auto* arguments, Compiled& result) {
     call_on(device, "module_compile", entry, arguments, &result.module);
     check_made(device, "module_compile", result.module);
@@ -117,7 +117,7 @@ std::string cache_key(const Backend& backend, const char* target, const KernelSo
   std::string key = fmt::format(
       "{} {} {}\n", backend.name, target,
       std::string_view(compiler.identity, strnlen(compiler.identity, sizeof compiler.identity)));
-  for (const plugpu_header& header : prelude_headers()) {
+  for (const plugpu_source_header& header : prelude_headers()) {
     key += fmt::format("{:x} ", checksum(header.text));
   }
   return key + encode_source(source);

@@ -37,8 +37,9 @@ std::string clean_text(std::string_view text, std::string_view name) {
 }
 
 bool is_in_prelude(std::string_view name) {
-  return std::ranges::any_of(prelude_headers(),
-                             [name](const plugpu_header& header) { return name == header.name; });
+  return std::ranges::any_of(prelude_headers(), [name](const plugpu_source_header& header) {
+    return name == header.name;
+  });
 }
 
 // A compiler may write its supplied headers into a folder, under these names.
@@ -112,7 +113,8 @@ class Gatherer {
     for (std::size_t index = 0; index < result_.files.size(); ++index) {
       const std::string path = result_.files[index];
       source.headers[header_name_of(index)] =
-          sdk::line_directive(path) + redirected(clean_text(read(path), path), {.path = path});
+          sdk::detail::line_directive(path) +
+          redirected(clean_text(read(path), path), {.path = path});
     }
     if (files_ == Files::leave) {
       const SourcePath folder = SourcePath(given_.name).parent_path();

@@ -58,10 +58,11 @@ void check_arguments(const Kernel& kernel, std::span<const plugpu_kernel_argumen
 }
 
 // A kernel that touched memory out of its reach would cost the device.
-void reach_peer(const Kernel& kernel, const Device& peer) {
+void enable_peer_access(const Kernel& kernel, const Device& peer) {
   const Device& device = kernel.module->device;
-  const auto entry = device.backend->ext.module.reach_peer;
-  if (entry != nullptr && !call_if_supported(device, "module_reach_peer", entry, peer.index)) {
+  const auto entry = device.backend->ext.module.enable_peer_access;
+  if (entry != nullptr &&
+      !call_if_supported(device, "module_enable_peer_access", entry, peer.index)) {
     fail(PLUGPU_WRONG_DEVICE,
          "an argument of {} is memory of {}, which {} has no peer access to. Copy it over first.",
          kernel.name.c_str(), peer.id.c_str(), device.id.c_str());
@@ -112,7 +113,7 @@ void launch(const Kernel& kernel, const plugpu_launch_shape& shape,
       std::memcpy(&memory, argument.value, sizeof memory);
       const UsedMemory used = use_memory(target, memory, "a kernel's argument");
       if (used.owner != nullptr && used.owner != &device) [[unlikely]] {
-        reach_peer(kernel, *used.owner);
+        enable_peer_access(kernel, *used.owner);
         peers.push_back(used.owner);
       }
       depend_on(target.stream, used.contents);

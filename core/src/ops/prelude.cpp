@@ -3,13 +3,13 @@
 namespace plugpu::core {
 namespace {
 
-constexpr plugpu_header embedded_prelude[] = {
+constexpr plugpu_source_header embedded_prelude[] = {
 #include <prelude.inc>
 };
 
 }  // namespace
 
-std::span<const plugpu_header> prelude_headers() noexcept {
+std::span<const plugpu_source_header> prelude_headers() noexcept {
   return embedded_prelude;
 }
 

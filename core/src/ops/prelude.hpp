@@ -8,6 +8,6 @@ namespace plugpu::core {
 
 // <plugpu/kernel.cuh> and all that it includes. They are compiled in, so that a program needs no
 // headers on disk.
-std::span<const plugpu_header> prelude_headers() noexcept;
+std::span<const plugpu_source_header> prelude_headers() noexcept;
 
 }  // namespace plugpu::core

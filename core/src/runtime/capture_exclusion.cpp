@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/capture_flags.hpp"
 #include "backend/dispatch.hpp"
 #include "runtime/exposed_streams.hpp"
 
@@ -47,13 +48,9 @@ InFlightCount& exclusions_of(Device& device, CaptureReach reach) {
 }  // namespace
 
 CaptureReach reach_of_waits(const Device& device) noexcept {
-  const auto spans_devices = device.backend->ext.graph.spans_devices;
-  std::int32_t spans = 0;
-  ErrorRecord error;
-  const bool answered =
-      spans_devices != nullptr && is_running(device) &&
-      try_call(device, "graph_spans_devices", error, spans_devices, &spans) == PLUGPU_OK;
-  return answered && spans != 0 ? CaptureReach::backend : CaptureReach::device;
+  return is_running(device) && has_capture_flag(device, PLUGPU_CAPTURE_SPANS_DEVICES)
+             ? CaptureReach::backend
+             : CaptureReach::device;
 }
 
 CaptureExclusion::CaptureExclusion(Device& device, CaptureReach reach)

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "backend/capture_flags.hpp"
 #include "backend/dispatch.hpp"
 #include "diagnostics/attempt.hpp"
 #include "runtime/exposed_streams.hpp"
@@ -44,13 +45,6 @@ OwnCapture& open_capture_of(const Stream& stream) {
          stream.device.id.c_str());
   }
   return *capture;
-}
-
-std::int32_t forks_of(const Device& device) {
-  std::int32_t forks = PLUGPU_FORKS_NONE;
-  return call_if_supported(device, "graph_forks", device.backend->ext.graph.forks, &forks)
-             ? forks
-             : PLUGPU_FORKS_NONE;
 }
 
 bool is_in_reach(const Stream& stream) noexcept {
@@ -152,7 +146,7 @@ std::shared_ptr<Stream> origin_if_backward(const Stream& waiter, const Stream& p
 
 std::uint64_t record_in_capture(Stream& stream) {
   Device& device = stream.device;
-  if (forks_of(device) == PLUGPU_FORKS_NONE) {
+  if (!has_capture_flag(device, PLUGPU_CAPTURE_MULTI_STREAM)) {
     fail(PLUGPU_INVALID_STATE,
          "an event cannot be part of a graph on {}, whose plugin captures one stream only. Record "
          "it before or after the capture.",
@@ -182,7 +176,7 @@ void wait_in_capture(Stream& stream, std::uint64_t serial) {
     return;
   }
   const std::shared_ptr<Stream> origin = origin_if_backward(stream, *event->stream);
-  if (origin == nullptr || forks_of(stream.device) != PLUGPU_FORKS_FORWARD) {
+  if (origin == nullptr || !has_capture_flag(stream.device, PLUGPU_CAPTURE_FORWARD_WAITS_ONLY)) {
     queue_captured_wait(stream, *event);
     return;
   }

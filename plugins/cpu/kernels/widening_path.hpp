@@ -28,7 +28,7 @@ class WideningLoops {
   // These give a float's bits. The sign fills the upper half of their argument.
   static Words from_bfloat16(Words bits) { return bits * (1 << 16); }
 
-  // As plugpu_f32_from_f16, without its branches.
+  // As f32_from_f16, without its branches.
   static Words from_float16(Words bits) {
     constexpr std::int32_t least_normal = 0x400;
     constexpr std::int32_t infinity = 0x7C00;

@@ -53,11 +53,13 @@ class Build {
       : target_(target),
         arguments_(arguments),
         listed_(arguments.kernels, arguments.kernel_count),
-        source_(sdk::line_directive(arguments.name) + arguments.source + instantiations(listed_)),
+        source_(sdk::detail::line_directive(arguments.name) + arguments.source +
+                instantiations(listed_)),
         options_(compiler_options(target, {arguments.options, arguments.option_count})) {
-    for (const plugpu_header& header : std::span(arguments.headers, arguments.header_count)) {
+    for (const plugpu_source_header& header :
+         std::span(arguments.headers, arguments.header_count)) {
       folder_.write(std::string("include/") + header.name,
-                    sdk::line_directive(header.name) + header.text);
+                    sdk::detail::line_directive(header.name) + header.text);
     }
     options_.insert(options_.begin(), {"-I" + folder_.path_of("include"), "-include",
                                        folder_.path_of("include/plugpu/kernel/cpu_loop.cuh"),

@@ -79,7 +79,7 @@ std::vector<std::string> survey_options() {
 }
 
 std::string instantiations(std::span<const char* const> listed) {
-  std::string text = "\n\n" + sdk::line_directive("the kernels to compile");
+  std::string text = "\n\n" + sdk::detail::line_directive("the kernels to compile");
   for (std::size_t index = 0; index < listed.size(); ++index) {
     const std::string_view name = listed[index];
     text += "auto* " + listed_pointer(index) + (name.starts_with('&') ? " = " : " = &");

@@ -102,7 +102,7 @@ bool is_blamed(const Survey::Kernel& kernel, std::string_view messages) {
 
 std::string loop_alias(const Survey::Kernel& kernel, const std::string& alias) {
   const Signature signature = signature_of(kernel.cpp_symbol);
-  std::string text = sdk::line_directive(entry_name(kernel));
+  std::string text = sdk::detail::line_directive(entry_name(kernel));
   std::string address = "&::" + signature.name;
   std::string type = "void (*)" + signature.parameters;
   if (kernel.spelling == Survey::Spelling::symbol_and_parameters) {
@@ -127,7 +127,7 @@ std::string kernel_table(const Survey& survey) {
     text.append(std::to_string(kernel.static_shared_memory)).append(", ");
     text.append(std::to_string(kernel.max_threads)).append("},\n");
   }
-  return aliases + sdk::line_directive("plugpu's table of kernels") + text + "{}};\n";
+  return aliases + sdk::detail::line_directive("plugpu's table of kernels") + text + "{}};\n";
 }
 
 // By its end, a source may have made a macro of a name that the table needs.

@@ -66,7 +66,7 @@ __device__ inline void draw_blocks(const DrawArguments& draw, MakeBlock make_blo
 
 template <class Wide, int Kind>
 __device__ inline void draw_narrow(const DrawArguments& draw, float a, float b) {
-  const sdk::random::Narrowed<Wide, Kind> distribution(a, b);
+  const sdk::random::detail::Narrowed<Wide, Kind> distribution(a, b);
   draw_blocks<u16>(draw, [&](u64 number) {
     return sdk::random::values_at(distribution, draw.seed, draw.subsequence, number);
   });
@@ -84,8 +84,8 @@ struct NarrowTerms {
   using Stored = u16;
 
   __device__ double operator()(u16 a) const {
-    return sdk::random::Scalar::from_bits(IsBinary16 ? sdk::plugpu_f32_from_f16(a)
-                                                     : sdk::plugpu_f32_from_bf16(a));
+    return sdk::random::Scalar::from_bits(IsBinary16 ? sdk::detail::f32_from_f16(a)
+                                                     : sdk::detail::f32_from_bf16(a));
   }
   __device__ double operator()(u16 a, u16 b) const { return (*this)(a) - (*this)(b); }
 };

@@ -192,11 +192,11 @@ class Group {
   }
 
  private:
-  static std::vector<plugpu_member> members_of(std::vector<Slot>& slots) {
-    std::vector<plugpu_member> members(slots.size());
+  static std::vector<plugpu_buffer_view> members_of(std::vector<Slot>& slots) {
+    std::vector<plugpu_buffer_view> members(slots.size());
     std::ranges::transform(slots, members.begin(), [](Slot& slot) {
-      return plugpu_member{slot.buffer.device().handle(), slot.buffer.data() + slot.margin,
-                           slot.values.size()};
+      return plugpu_buffer_view{slot.buffer.device().handle(), slot.buffer.data() + slot.margin,
+                                slot.values.size()};
     });
     return members;
   }

@@ -97,8 +97,9 @@ TEST_CASE("a collective with bad members is a clear error that changes nothing")
   refuses("must have 1 times", [&] { reduce_scatter(Views{a.view(0, 4)}, Views{b}); });
   refuses("not a plugpu_reduction", [&] { all_reduce(Views{a, b}, Reduction{9}); });
 
-  const auto in_c = [&](plugpu_member second, plugpu_type type) {
-    const std::array members{plugpu_member{a.device().handle(), a.data(), second.size}, second};
+  const auto in_c = [&](plugpu_buffer_view second, plugpu_type type) {
+    const std::array members{plugpu_buffer_view{a.device().handle(), a.data(), second.size},
+                             second};
     check(plugpu_all_reduce(members.data(), members.size(), type, PLUGPU_REDUCTION_SUM));
   };
   auto* const cpu = b.device().handle();

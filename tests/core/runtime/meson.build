@@ -2,7 +2,7 @@ old_graphs_plugin = shared_module(
   'plugpu-oldgraphs',
   'old_graphs_plugin.c',
   dependencies: dl_dep,
-  kwargs: plugin_options + frozen_options,
+  kwargs: plugin_options + frozen_options['1.0'],
 )
 
 suites += {

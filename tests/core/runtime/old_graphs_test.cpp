@@ -1,4 +1,4 @@
-// What the core does for a plugin whose graphs have neither `forks` nor `update`.
+// What the core does for a plugin whose graphs have neither `capture_flags` nor `update`.
 
 #include <stdexcept>
 

@@ -19,7 +19,7 @@ void expect_all_reduce(const std::vector<Device>& devices, plugpu_type type,
   const std::size_t size = count * sdk::combined_size(type, reduction);
   std::vector<Bytes> values;
   std::vector<Buffer<Byte>> buffers;
-  std::vector<plugpu_member> members;
+  std::vector<plugpu_buffer_view> members;
   std::vector<plugpu_combine_operand> on_host;
   for (const Device device : devices) {
     values.push_back(sample<Byte>(size));
