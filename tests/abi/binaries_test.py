@@ -1,6 +1,8 @@
 """What the shared objects export, and binaries of other versions running with this core."""
 
+import itertools
 import re
+import shutil
 from pathlib import Path
 
 import tap
@@ -8,6 +10,9 @@ from description import Facts, describe, parse
 
 HERE = Path(__file__).resolve().parent
 ENTRY = "plugpu_plugin_entry"
+RELEASES = sorted((mark.parent.name.removeprefix("plugpu-")
+                   for mark in HERE.glob("vendor/*/RELEASED")),
+                  key=lambda version: [*map(int, version.split("."))])
 
 
 def functions_in(facts: Facts) -> set[str]:
@@ -63,31 +68,54 @@ class Exports(tap.Case):
 
 
 class OtherVersions(tap.Case):
-    def run_hosts(self, backend: str, folder: str = "", **env: str) -> None:
-        for host in ("C_HOST", "CPP_HOST"):
-            result = self.succeed(self.built(host), backend, PLUGPU_PLUGIN_PATH=folder, **env)
+    def program(self, release: str, language: str, headers: str) -> Path:
+        return Path(self.built("OTHER_VERSIONS"), f"program-{release}-{language}-{headers}")
+
+    def run_programs(self, release: str, headers: str, backend: str, **env: str | Path) -> None:
+        for language in ("c", "cpp"):
+            result = self.succeed(self.program(release, language, headers), backend, **env)
             self.assertEqual(result.stdout, f"{backend}:0 works\n")
 
-    def test_version_1_hosts_run_on_this_cpu_plugin(self) -> None:
-        self.run_hosts("cpu")
+    def run_plugin(self, backend: str) -> None:
+        for release in RELEASES:
+            shutil.copy(Path(self.built("OTHER_VERSIONS"), f"{backend}-{release}.so"),
+                        self.scratch / f"plugpu-{backend}.so")
+            self.run_programs("1.0", "frozen", backend, PLUGPU_PLUGIN_PATH=self.scratch)
 
-    def test_a_version_1_plugin_in_c_runs(self) -> None:
-        self.run_hosts("minimal", self.built("PLUGIN_FOLDER"))
+    def resized(self, age: str) -> dict[str, str]:
+        return {"PLUGPU_PLUGIN_PATH": self.built("OTHER_VERSIONS"), "PLUGPU_RESIZED_AGE": age}
 
-    def test_a_version_1_plugin_made_with_the_sdk_runs(self) -> None:
-        self.run_hosts("acme", self.built("PLUGIN_FOLDER"))
+    def test_programs_built_against_each_release_run(self) -> None:
+        for release in RELEASES:
+            self.run_programs(release, "frozen", "cpu")
+
+    def test_their_sources_work_with_the_present_headers(self) -> None:
+        for release in RELEASES:
+            self.run_programs(release, "present", "cpu")
+
+    def test_the_c_program_of_a_later_release_calls_each_function_that_it_added(self) -> None:
+        for earlier, release in itertools.pairwise(RELEASES):
+            before, after = (functions_in(describe(HERE / f"vendor/plugpu-{version}"))
+                             for version in (earlier, release))
+            source = HERE / f"programs/version_{release.replace('.', '_')}.c"
+            called = set(re.findall(r"(plugpu_\w+)\(", source.read_text()))
+            self.assertEqual(after - before - called, set())
+
+    def test_a_plugin_in_c_of_each_release_runs(self) -> None:
+        self.run_plugin("minimal")
+
+    def test_a_plugin_made_with_the_sdk_of_each_release_runs(self) -> None:
+        self.run_plugin("acme")
 
     def test_older_and_shorter_tables_are_not_read_past_their_ends(self) -> None:
-        self.run_hosts("resized", self.built("PLUGIN_FOLDER"), PLUGPU_RESIZED_AGE="older")
+        self.run_programs("1.0", "frozen", "resized", **self.resized("older"))
 
     def test_newer_and_longer_tables_work_as_far_as_the_core_knows_them(self) -> None:
-        self.run_hosts("resized", self.built("PLUGIN_FOLDER"), PLUGPU_RESIZED_AGE="newer")
+        self.run_programs("1.0", "frozen", "resized", **self.resized("newer"))
 
     def test_another_major_version_is_refused(self) -> None:
-        result = self.attempt(
-            self.built("C_HOST"), "resized",
-            PLUGPU_PLUGIN_PATH=self.built("PLUGIN_FOLDER"), PLUGPU_RESIZED_AGE="next_major",
-        )
+        result = self.attempt(self.program("1.0", "c", "frozen"), "resized",
+                              **self.resized("next_major"))
         self.assertEqual(result.returncode, 1)
         self.assertRegex(result.stderr, r"(?i)(version|ABI) 2")
 

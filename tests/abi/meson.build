@@ -1,33 +1,39 @@
-# The headers as version 1.0 installed them. These targets see no others, and must keep building.
-frozen_include = include_directories('vendor/plugpu-1.0', is_system: true)
-frozen_options = {'include_directories': frozen_include, 'override_options': test_options}
-
-frozen_c_host = executable('frozen-c-host', 'host.c', link_with: libplugpu, kwargs: frozen_options)
-frozen_cpp_host = executable(
-  'frozen-cpp-host',
-  'host.cpp',
-  link_with: libplugpu,
-  kwargs: frozen_options,
+# Each release has its headers in vendor/, and two programs in programs/. Neither ever changes.
+other_versions = []
+frozen_options = {}
+foreach release : ['1.0', '1.1']
+  # As that release installed them. These targets see no others.
+  frozen = {
+    'include_directories': include_directories('vendor/plugpu-' + release, is_system: true),
+    'override_options': test_options,
+  }
+  frozen_options += {release: frozen}
+  present = {'dependencies': headers_dep, 'override_options': test_options}
+  foreach language : ['c', 'cpp']
+    foreach headers, options : {'frozen': frozen, 'present': present}
+      other_versions += executable(
+        '-'.join('program', release, language, headers),
+        'programs/version_@0@.@1@'.format(release.underscorify(), language),
+        link_with: libplugpu,
+        kwargs: options,
+      )
+    endforeach
+  endforeach
+  foreach name, source : {'minimal': 'minimal_plugin/minimal.c', 'acme': 'sdk_plugin/acme.cpp'}
+    other_versions += shared_module(
+      '-'.join(name, release),
+      '../../examples' / source,
+      kwargs: plugin_options + frozen,
+    )
+  endforeach
+endforeach
+other_versions += shared_module(
+  'plugpu-resized',
+  'resized_plugin.c',
+  include_directories: '../../examples/minimal_plugin',
+  dependencies: headers_dep,
+  kwargs: plugin_options,
 )
-other_version_plugins = [
-  shared_module(
-    'plugpu-minimal',
-    '../../examples/minimal_plugin/minimal.c',
-    kwargs: plugin_options + frozen_options,
-  ),
-  shared_module(
-    'plugpu-acme',
-    '../../examples/sdk_plugin/acme.cpp',
-    kwargs: plugin_options + frozen_options,
-  ),
-  shared_module(
-    'plugpu-resized',
-    'resized_plugin.c',
-    include_directories: '../../examples/minimal_plugin',
-    dependencies: headers_dep,
-    kwargs: plugin_options,
-  ),
-]
 
 shipped_plugins = [cpu_plugin.full_path(), fake_plugin.full_path()]
 if have_cuda
@@ -46,12 +52,10 @@ test(
   args: files('binaries_test.py'),
   env: python_env + {
     'CORE': libplugpu.full_path(),
-    'CPP_HOST': frozen_cpp_host.full_path(),
-    'C_HOST': frozen_c_host.full_path(),
     'PLUGINS': ':'.join(shipped_plugins),
-    'PLUGIN_FOLDER': meson.current_build_dir(),
+    'OTHER_VERSIONS': meson.current_build_dir(),
   },
-  depends: [staged, fake_plugin, frozen_c_host, frozen_cpp_host, other_version_plugins],
+  depends: [staged, fake_plugin, other_versions],
   protocol: 'tap',
   timeout: 900,
 )

@@ -1,22 +1,12 @@
-/* A C host that is built against frozen headers, and works the backend that it is given. */
+/* A C program for version 1.0, which works the backend that it is given. */
 #include <plugpu/plugpu.h>
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "expect.h"
+
 enum { COUNT = 4 };
-
-static void expect(int condition, const char* what) {
-  if (!condition) {
-    fprintf(stderr, "%s\n", what);
-    exit(1);
-  }
-}
-
-static void must(plugpu_status status) {
-  expect(status == PLUGPU_OK, plugpu_last_error()->message);
-}
 
 static plugpu_status count_call(void* calls, plugpu_error* error) {
   (void)error;
@@ -55,7 +45,7 @@ static void work(plugpu_device device, plugpu_stream stream) {
 }
 
 int main(int argc, char** argv) {
-  expect(argc == 2, "usage: host BACKEND");
+  expect(argc == 2, "usage: program BACKEND");
   plugpu_device device = NULL;
   plugpu_stream stream = NULL;
   plugpu_stream_guard guard;

@@ -1,19 +1,19 @@
-// A C++ host that is built against frozen headers, and works the backend that it is given.
+// A C++ program for version 1.0, which works the backend that it is given.
 
 #include <plugpu/plugpu.hpp>
 
 #include <cstdint>
 #include <cstdio>
-#include <stdexcept>
 #include <vector>
+
+#include "expect.hpp"
 
 namespace {
 
-void expect(bool condition, const char* what) {
-  if (!condition) {
-    throw std::runtime_error(what);
-  }
-}
+// It fails to compile if the function gains a parameter, even one with a default.
+[[maybe_unused]] void (*const product)(plugpu::MatrixView<float>, plugpu::MatrixView<const float>,
+                                       plugpu::MatrixView<const float>, float,
+                                       float) = plugpu::gemm;
 
 plugpu::Status status_of_huge_buffer(plugpu::Device device) {
   try {
@@ -27,7 +27,7 @@ plugpu::Status status_of_huge_buffer(plugpu::Device device) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  expect(argc == 2, "usage: host BACKEND");
+  expect(argc == 2, "usage: program BACKEND");
   const plugpu::Device device = plugpu::Device::parse(argv[1]);
   const plugpu::Stream stream(device);
   const plugpu::StreamGuard on_stream(stream);
