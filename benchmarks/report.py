@@ -11,7 +11,6 @@ from typing import Any
 Record = dict[str, Any]
 
 HEADINGS = ["Work", "Peer", "plugpu", "Peer's", "Ratio", "Spread", "Target", "Verdict"]
-SIZE_HEADINGS = ["Work", "Size", "plugpu", "Peer's", "Ratio", "Spread", "Verdict"]
 RESULTS = re.compile(r"(?<=<!-- results -->\n).*(?=<!-- end of results -->)", re.DOTALL)
 
 LINE_HEIGHT = 20
@@ -61,16 +60,16 @@ def markdown(headings: list[str], body: list[list[str]]) -> str:
 
 def each_size(rows: list[Record]) -> list[str]:
     """The paragraphs that show every size of the rows that have several."""
-    body = [
-        [row["name"] if index == 0 else "", size["size"], *figures(size, row["unit"]),
-         size["verdict"]]
-        for row in rows if any("ours" in size for size in row.get("sizes", []))
-        for index, size in enumerate(row["sizes"])
+    lines = [
+        f"- {row['name']}: " + ", ".join(
+            digits(size["ratio"]["median"]) if "ratio" in size else size["verdict"]
+            for size in row["sizes"])
+        for row in rows if any("ratio" in size for size in row.get("sizes", []))
     ]
-    if not body:
+    if not lines:
         return []
-    return ["A row with a range of sizes shows its worst. These are all of them:",
-            markdown(SIZE_HEADINGS, body)]
+    return ["A row with a range shows its worst size. These are the ratios at every size, in steps "
+            "of 4 from the smallest:", "\n".join(lines)]
 
 
 def describe(machine: Record) -> str:
