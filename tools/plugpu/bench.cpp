@@ -44,7 +44,7 @@ class Workbench {
         first_(Buffer<float>::zeroed(device, count)),
         second_(Buffer<float>::zeroed(device, count)),
         pinned_(device, count),
-        ordinary_(count, 1.0F),
+        pageable_(count, 1.0F),
         event_(device) {
     std::fill(pinned_.begin(), pinned_.end(), 1.0F);
     prepare_launch(device);
@@ -54,10 +54,10 @@ class Workbench {
     return {
         bandwidth("copy_pinned_to_device", "Copy pinned to device", [&] { copy(first_, pinned_); }),
         bandwidth("copy_device_to_pinned", "Copy device to pinned", [&] { copy(pinned_, first_); }),
-        bandwidth("copy_host_to_device", "Copy ordinary to device",
-                  [&] { copy(first_, ordinary_); }),
-        bandwidth("copy_device_to_host", "Copy device to ordinary",
-                  [&] { copy(ordinary_, first_); }),
+        bandwidth("copy_host_to_device", "Copy pageable to device",
+                  [&] { copy(first_, pageable_); }),
+        bandwidth("copy_device_to_host", "Copy device to pageable",
+                  [&] { copy(pageable_, first_); }),
         bandwidth("copy_within_device", "Copy within the device", [&] { copy(second_, first_); }),
         bandwidth("fill", "Fill", [&] { fill(first_, 1.0F); }),
         bandwidth("norm", "Norm", [&] { norm(first_); }),
@@ -138,7 +138,7 @@ class Workbench {
   Buffer<float> first_;
   Buffer<float> second_;
   PinnedBuffer<float> pinned_;
-  std::vector<float> ordinary_;
+  std::vector<float> pageable_;
   Event event_;
   Generator generator_{0};
   Module module_;

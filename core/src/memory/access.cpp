@@ -132,11 +132,11 @@ HostMemory use_host_range(const Target& target, const void* memory, std::size_t 
                           const char* role) {
   LockedBlock locked = locate_on_host(memory, size, role);
   if (!locked || !is_pinned(locked)) {
-    return HostMemory::ordinary;
+    return HostMemory::pageable;
   }
   HostPages& pages = *locked.block->segment->pages;
   use_block(locked, target);
-  return pages.try_pin_for(target.stream.device) ? HostMemory::pinned : HostMemory::ordinary;
+  return pages.try_pin_for(target.stream.device) ? HostMemory::pinned : HostMemory::pageable;
 }
 
 void check_host_range(const void* memory, std::size_t size, const char* role) {

@@ -24,7 +24,7 @@ inline void note_written(const Target& target, const void* memory, std::size_t s
   }
 }
 
-enum class HostMemory { ordinary, pinned };
+enum class HostMemory { pageable, pinned };
 
 // For host memory that the target's device reads or writes.
 HostMemory use_host_range(const Target& target, const void* memory, std::size_t size,

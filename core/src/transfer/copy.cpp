@@ -16,8 +16,8 @@ namespace {
 
 constexpr const char* destination_role = "the destination";
 constexpr const char* source_role = "the source";
-constexpr const char* ordinary_copy =
-    "a copy with ordinary host memory, unlike one with a pinned buffer,";
+constexpr const char* pageable_copy =
+    "a copy with pageable host memory, unlike one with a pinned buffer,";
 
 void refuse_overlap(const Region& destination, const Region& source) {
   if (overlap(destination, source)) [[unlikely]] {
@@ -71,7 +71,7 @@ void copy_to_host(const Region& destination, const Region& source) {
     depend_on(target.stream, values);
     return;
   }
-  target.refuse_capture(ordinary_copy);
+  target.refuse_capture(pageable_copy);
   synchronize_in(target.stream, values, [&] { copy_pageable(target.stream, destination, source); });
 }
 
@@ -86,7 +86,7 @@ void copy_from_host(const Region& destination, const Region& source) {
     note_copied(target, destination, before, outcome_of(target.stream));
     return;
   }
-  target.refuse_capture(ordinary_copy);
+  target.refuse_capture(pageable_copy);
   copy_pageable(target.stream, destination, source);
   note_copied(target, destination, before, {});
 }

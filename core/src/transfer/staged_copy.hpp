@@ -4,7 +4,7 @@
 
 namespace plugpu::core {
 
-// Copies between the stream's device and ordinary host memory, which is free to use again
+// Copies between the stream's device and pageable host memory, which is free to use again
 // afterwards. Checks nothing and declares no use.
 //
 // A driver moves such memory through its pinned buffers on one thread, at a fraction of the link's

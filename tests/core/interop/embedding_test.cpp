@@ -7,10 +7,10 @@
 namespace plugpu::test {
 namespace {
 
-void draw_noise(plugpu::Device device, void* host_stream, float* host_memory, std::size_t count) {
-  const plugpu::Stream stream = plugpu::Stream::adopt(device, host_stream);
+void draw_noise(plugpu::Device device, void* my_stream, float* my_memory, std::size_t count) {
+  const plugpu::Stream stream = plugpu::Stream::adopt(device, my_stream);
   const plugpu::StreamGuard on_stream(stream);
-  plugpu::Generator(42).normal(plugpu::BufferView(device, host_memory, count));
+  plugpu::Generator(42).normal(plugpu::BufferView(device, my_memory, count));
 }
 
 DLManagedTensorVersioned* make_matrix(plugpu::Device device, plugpu::StreamView consumer) {

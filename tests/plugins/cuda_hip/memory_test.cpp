@@ -60,7 +60,7 @@ VENDOR_CASE("a large copy to the other vendor is right to its last byte") {
   CHECK(result.front() + result.back() == 0);
 }
 
-VENDOR_CASE("ordinary host memory is free to use again when a copy returns") {
+VENDOR_CASE("pageable host memory is free to use again when a copy returns") {
   const Driver driver(vendor);
   for (const std::size_t count : {few_words, many_words}) {
     Words words(count, pattern);

@@ -42,7 +42,7 @@ struct Rules {
   bool legacy_synchronize_waits_for_device = false;
   // Unloading a module, or unregistering host memory.
   bool releasing_waits_for_device = true;
-  // A copy with ordinary host memory is only queued.
+  // A copy with pageable host memory is only queued.
   bool copies_in_place = false;
   Code past_pinning_limit = Code::out_of_memory;
   // Otherwise there is no flag for it, and read-only pages cannot be registered.

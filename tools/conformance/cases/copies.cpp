@@ -10,8 +10,8 @@
 namespace plugpu::conformance {
 namespace {
 
-CONFORMANCE_CASE(copies, "to and from ordinary memory, any size and alignment is exact") {
-  const Place host{Place::Kind::ordinary, subject.device};
+CONFORMANCE_CASE(copies, "to and from pageable memory, any size and alignment is exact") {
+  const Place host{Place::Kind::pageable, subject.device};
   expect_exact_copies(on(subject.device), host);
   expect_exact_copies(host, on(subject.device));
 }
@@ -34,11 +34,11 @@ CONFORMANCE_CASE(copies, "between two devices, any size and alignment is exact")
 }
 
 CONFORMANCE_CASE(copies, "a large one arrives whole") {
-  // Setting it up and reading it back are the large copies from and to ordinary memory.
+  // Setting it up and reading it back are the large copies from and to pageable memory.
   expect_exact_large_copy(on(subject.find_sibling().value_or(subject.device)), on(subject.device));
 }
 
-CONFORMANCE_CASE(copies, "ordinary memory may be reused as soon as the call returns") {
+CONFORMANCE_CASE(copies, "pageable memory may be reused as soon as the call returns") {
   for (const std::size_t count : {usual_count, 2 * mebibyte}) {
     const Stream stream(subject.device);
     Buffer<Word> target = settled_buffer(subject.device, count);
@@ -54,10 +54,10 @@ CONFORMANCE_CASE(copies, "ordinary memory may be reused as soon as the call retu
 }
 
 CONFORMANCE_CASE(copies, "one to the host follows the stream's earlier work") {
-  Handover ordinary(subject.device);
-  ordinary.gate().open_soon();
-  expect_same(read_on(ordinary.producer, ordinary.shared), ordinary.fresh,
-              "in ordinary memory, copied from a busy stream");
+  Handover pageable(subject.device);
+  pageable.gate().open_soon();
+  expect_same(read_on(pageable.producer, pageable.shared), pageable.fresh,
+              "in pageable memory, copied from a busy stream");
 
   PinnedBuffer<Word> host(subject.device, usual_count);
   Handover pinned(subject.device);

@@ -159,7 +159,7 @@ CONFORMANCE_CASE(graphs, "what cannot be replayed is refused, and the capture go
   const Graph graph = Graph::capture(stream, [&] {
     refused("a random draw", [&] { Generator(1).bits(output); });
     refused("a host function", [&] { stream.enqueue([] {}); });
-    refused("a copy to ordinary memory", [&] { input.to_vector(); });
+    refused("a copy to pageable memory", [&] { input.to_vector(); });
     refused("a synchronize", [&] { stream.synchronize(); });
     copy(output, input);
   });

@@ -39,7 +39,7 @@ enum { PLUGPU_EVENT_TIMED = 1 };
 /* Stands for host memory where a copy takes a device index. */
 enum { PLUGPU_HOST_INDEX = -1 };
 
-/* The host side is ordinary memory: return only when it is free to use again. */
+/* The host side is pageable memory: return only when it is free to use again. */
 enum { PLUGPU_COPY_PAGEABLE = 1 };
 
 typedef struct plugpu_copy_arguments {

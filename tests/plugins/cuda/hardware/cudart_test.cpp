@@ -127,7 +127,7 @@ TEST_CASE("running out of memory leaves nothing set for the host") {
   CHECK(Buffer<int>::from(gpu, {1, 2}).to_vector() == std::vector{1, 2});
 }
 
-TEST_CASE("ordinary host memory is free to use when a copy behind a busy stream returns") {
+TEST_CASE("pageable host memory is free to use when a copy behind a busy stream returns") {
   const Device gpu = real_gpu();
   const Stream stream(gpu);
   const StreamGuard guard(stream);

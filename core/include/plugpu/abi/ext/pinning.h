@@ -1,4 +1,4 @@
-/* Page-locked host memory. Without this, pinned buffers are ordinary memory to the backend. */
+/* Page-locked host memory. Without this, pinned buffers are pageable memory to the backend. */
 #ifndef PLUGPU_ABI_EXT_PINNING_H
 #define PLUGPU_ABI_EXT_PINNING_H
 
