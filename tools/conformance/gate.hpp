@@ -13,7 +13,7 @@
 //
 // A driver may run all host functions on one thread, so close one gate at a time. While one is
 // closed a driver may also block in an allocation, a free, a kernel's first load or a copy with
-// ordinary memory, and the core blocks wherever it stands in for an extension. So make everything
+// pageable memory, and the core blocks wherever it stands in for an extension. So make everything
 // first, and call open_soon() before any call but a copy within the device, a record or a wait.
 namespace plugpu::conformance {
 

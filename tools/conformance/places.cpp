@@ -17,9 +17,9 @@ class Region {
  public:
   Region(Place place, const Bytes& contents) : place_(place) {
     switch (place.kind) {
-      case Place::Kind::ordinary:
-        ordinary_ = contents;
-        data_ = ordinary_.data();
+      case Place::Kind::pageable:
+        pageable_ = contents;
+        data_ = pageable_.data();
         break;
       case Place::Kind::pinned:
         pinned_ = PinnedBuffer<Byte>(place.device, contents.size());
@@ -43,14 +43,14 @@ class Region {
     if (place_.kind == Place::Kind::device) {
       return place_.device.to_string();
     }
-    return place_.kind == Place::Kind::pinned ? "pinned memory" : "ordinary memory";
+    return place_.kind == Place::Kind::pinned ? "pinned memory" : "pageable memory";
   }
 
   // Waits no more than the API asks its users to.
   void expect_contents(const Bytes& expected, std::string_view what) const {
     switch (place_.kind) {
-      case Place::Kind::ordinary:
-        expect_same(ordinary_, expected, what);
+      case Place::Kind::pageable:
+        expect_same(pageable_, expected, what);
         break;
       case Place::Kind::pinned:
         place_.device.current_stream().synchronize();
@@ -64,7 +64,7 @@ class Region {
 
  private:
   Place place_;
-  Bytes ordinary_;
+  Bytes pageable_;
   PinnedBuffer<Byte> pinned_;
   Buffer<Byte> on_device_;
   Byte* data_ = nullptr;

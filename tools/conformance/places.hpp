@@ -6,7 +6,7 @@ namespace plugpu::conformance {
 
 // One end of a copy.
 struct Place {
-  enum class Kind { ordinary, pinned, device };
+  enum class Kind { pageable, pinned, device };
 
   Kind kind;
   Device device;  // For host memory, the device that the copy is with.

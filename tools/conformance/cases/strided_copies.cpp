@@ -31,7 +31,7 @@ Words with_left_half(Words to, std::span<const Word> from, std::size_t column = 
 }
 
 CONFORMANCE_CASE(copies, "strided rows are exact to and from the host, and their gaps untouched") {
-  for (const Place::Kind kind : {Place::Kind::ordinary, Place::Kind::pinned}) {
+  for (const Place::Kind kind : {Place::Kind::pageable, Place::Kind::pinned}) {
     expect_exact_strided_copies(on(subject.device), {kind, subject.device});
     expect_exact_strided_copies({kind, subject.device}, on(subject.device));
   }
@@ -55,12 +55,12 @@ CONFORMANCE_CASE(copies, "strided rows are exact between two devices") {
 }
 
 CONFORMANCE_CASE(copies, "large strided ones arrive whole") {
-  const Place host{Place::Kind::ordinary, subject.device};
+  const Place host{Place::Kind::pageable, subject.device};
   expect_exact_large_strided_copies(on(subject.device), host);
   expect_exact_large_strided_copies(host, on(subject.device));
 }
 
-CONFORMANCE_CASE(copies, "a strided one is in stream order, and then done with ordinary memory") {
+CONFORMANCE_CASE(copies, "a strided one is in stream order, and then done with pageable memory") {
   const Stream stream(subject.device);
   const StreamGuard on_stream(stream);
   Buffer<Word> target = settled_buffer(subject.device);
@@ -80,7 +80,7 @@ CONFORMANCE_CASE(copies, "a strided one is in stream order, and then done with o
   earlier.gate().open_soon();
   copy(left_half(host), left_half(target));
   expect_same(host, with_left_half(Words(usual_count), fresh),
-              "in ordinary memory, after a strided copy from a busy stream");
+              "in pageable memory, after a strided copy from a busy stream");
 }
 
 CONFORMANCE_CASE(peers, "strided copies to and from another backend are exact") {
