@@ -1,6 +1,7 @@
 #include "cuda_hip/compiler.hpp"
 
 #include <sys/stat.h>
+#include <plugpu/detail/text.hpp>
 #include <plugpu/sdk/host.hpp>
 #include <plugpu/sdk/line_directive.hpp>
 
@@ -31,12 +32,6 @@ bool has_option(const std::vector<std::string>& options,
     return std::any_of(names.begin(), names.end(),
                        [&option](std::string_view name) { return option.starts_with(name); });
   });
-}
-
-std::vector<const char*> pointers_to(const std::vector<std::string>& texts) {
-  std::vector<const char*> pointers(texts.size());
-  std::ranges::transform(texts, pointers.begin(), [](const auto& text) { return text.c_str(); });
-  return pointers;
 }
 
 // NVRTC takes its long options with one dash too.
@@ -159,7 +154,7 @@ void* Compiler::create_program(const plugpu_compile_arguments& arguments) const 
   void* program = nullptr;
   check(calls_.create(&program, named(arguments.name, arguments.source).c_str(),
                       from_files ? "plugpu-source.cu" : arguments.name,
-                      static_cast<int>(names.size()), pointers_to(texts).data(), names.data()));
+                      static_cast<int>(names.size()), detail::c_texts(texts).data(), names.data()));
   return program;
 }
 
@@ -178,7 +173,7 @@ Compiler::Outcome Compiler::call_library(const plugpu_compile_arguments& argumen
 
   Outcome outcome;
   outcome.result =
-      calls_.compile(program, static_cast<int>(options.size()), pointers_to(options).data());
+      calls_.compile(program, static_cast<int>(options.size()), detail::c_texts(options).data());
   std::size_t size = 0;
   if (calls_.log_size(program, &size) == 0 && size > 1) {
     outcome.log.resize(size);

@@ -1,5 +1,7 @@
 #include "ops/compile.hpp"
 
+#include <plugpu/detail/text.hpp>
+
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
@@ -34,8 +36,8 @@ class Compilation {
   // `call` hands the record to the plugin. A failure's message gains the compiler's log.
   template <typename Call>
   Compiled run(Call call) && {
-    const std::vector<const char*> options = pointers_to(source_.options);
-    const std::vector<const char*> kernels = pointers_to(source_.kernels);
+    const std::vector<const char*> options = plugpu::detail::c_texts(source_.options);
+    const std::vector<const char*> kernels = plugpu::detail::c_texts(source_.kernels);
     auto arguments = make_record<plugpu_compile_arguments>();
     arguments.source = source_.text.c_str();
     arguments.name = source_.name.c_str();
@@ -67,12 +69,6 @@ class Compilation {
   }
 
  private:
-  static std::vector<const char*> pointers_to(const std::vector<std::string>& texts) {
-    std::vector<const char*> pointers(texts.size());
-    std::ranges::transform(texts, pointers.begin(), [](const auto& text) { return text.c_str(); });
-    return pointers;
-  }
-
   template <auto Member, typename... Values>
   static void receive(void* user, Values... values) noexcept {
     auto& self = *static_cast<Compilation*>(user);
