@@ -26,6 +26,12 @@ std::vector<Elf64_Shdr> elf_sections(std::string_view image) {
   return table_at<Elf64_Shdr>(image, header.e_shoff, count, header.e_shentsize);
 }
 
+std::string_view elf_string(std::string_view image, const Elf64_Shdr& strings,
+                            std::uint64_t offset) {
+  const std::string_view all = part_of(image, strings.sh_offset, strings.sh_size);
+  return offset < all.size() ? all.substr(offset, all.find('\0', offset) - offset) : "";
+}
+
 std::vector<std::string_view> bundled_elf_files(std::string_view image) {
   struct Entry {
     std::uint64_t offset;

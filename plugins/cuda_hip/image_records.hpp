@@ -1,6 +1,7 @@
 #pragma once
 
-// Reading the vendors' binaries. Whatever reaches past the end of one throws PLUGPU_BAD_DATA.
+// Reading the vendors' binaries, and the CPU plugin's objects. Whatever reaches past the end of one
+// throws PLUGPU_BAD_DATA.
 
 #include <elf.h>
 
@@ -41,6 +42,16 @@ std::vector<Entry> table_at(std::string_view image, std::uint64_t offset, std::u
 }
 
 std::vector<Elf64_Shdr> elf_sections(std::string_view image);
+
+template <class Entry>
+std::vector<Entry> entries_of(std::string_view image, const Elf64_Shdr& section) {
+  return table_at<Entry>(image, section.sh_offset, section.sh_size / sizeof(Entry),
+                         section.sh_entsize);
+}
+
+// Empty if `offset` is outside the section.
+std::string_view elf_string(std::string_view image, const Elf64_Shdr& strings,
+                            std::uint64_t offset);
 
 // The code objects in one of clang's offload bundles.
 std::vector<std::string_view> bundled_elf_files(std::string_view image);

@@ -37,13 +37,10 @@ void add_elf_symbols(ImageSymbols& symbols, std::string_view image) {
     if (table.sh_type != (is_amds ? SHT_DYNSYM : SHT_SYMTAB) || table.sh_link >= sections.size()) {
       continue;
     }
-    const Elf64_Shdr& strings = sections[table.sh_link];
-    const std::string_view names = part_of(image, strings.sh_offset, strings.sh_size);
-    for (const auto& symbol : table_at<Elf64_Sym>(
-             image, table.sh_offset, table.sh_size / sizeof(Elf64_Sym), table.sh_entsize)) {
-      if (symbol.st_shndx != SHN_UNDEF && symbol.st_name < names.size()) {
-        const std::string_view rest = names.substr(symbol.st_name);
-        add_elf_symbol(symbols, symbol, rest.substr(0, rest.find('\0')));
+    for (const auto& symbol : entries_of<Elf64_Sym>(image, table)) {
+      const std::string_view name = elf_string(image, sections[table.sh_link], symbol.st_name);
+      if (symbol.st_shndx != SHN_UNDEF && !name.empty()) {
+        add_elf_symbol(symbols, symbol, name);
       }
     }
   }

@@ -25,7 +25,7 @@ struct ElfFile {
     bool is_local;
   };
 
-  // Throws PLUGPU_COMPILE_FAILED if it is not such a file.
+  // Throws PLUGPU_COMPILE_FAILED if it is not such a file, and PLUGPU_BAD_DATA if it is cut short.
   explicit ElfFile(std::string_view bytes);
 
   std::vector<Section> sections;

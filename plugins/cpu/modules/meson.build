@@ -37,6 +37,7 @@ cpu_modules = static_library(
   'thread_locals.cpp',
   'work_folder.cpp',
   '../../cuda_hip/fork_and_exit_delay.cpp',
+  '../../cuda_hip/image_records.cpp',
   cpp_args: '-DPLUGPU_CPU_FAMILY="@0@"'.format(host_machine.cpu_family()),
   include_directories: include_directories('../..'),
   link_with: cpu_fibers,
