@@ -8,7 +8,6 @@
 #include <exception>
 #include <iterator>
 
-#include "base/checksum.hpp"
 #include "base/sized.hpp"
 #include "base/text.hpp"
 #include "diagnostics/log.hpp"
@@ -110,13 +109,10 @@ Compiled compile_and_load(const Device& device, const KernelSource& source) {
 std::string cache_key(const Backend& backend, const char* target, const KernelSource& source) {
   auto compiler = make_record<plugpu_compiler_info>();
   call(backend, "compiler_identify", backend.ext.compiler.identify, target, &compiler);
-  std::string key = fmt::format(
-      "{} {} {}\n", backend.name, target,
-      std::string_view(compiler.identity, strnlen(compiler.identity, sizeof compiler.identity)));
-  for (const plugpu_source_header& header : prelude_headers()) {
-    key += fmt::format("{:x} ", checksum(header.text));
-  }
-  return key + encode_source(source);
+  const std::string_view identity(compiler.identity,
+                                  strnlen(compiler.identity, sizeof compiler.identity));
+  return fmt::format("{} {} {}\n{:x} {}", backend.name, target, identity, prelude_checksum(),
+                     encode_source(source));
 }
 
 // The C++ compiler and hiprtc also look in the folders of these variables, and `gather` does not.
