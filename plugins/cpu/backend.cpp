@@ -178,12 +178,16 @@ double Backend::reduce_sum_squares_f32(Index device, NativeStream stream, const 
   return sum;
 }
 
-double Backend::reduce_sum_squares(Index device, NativeStream stream, plugpu_type type,
-                                   const void* a, const void* b, std::uint64_t count,
-                                   double scale) {
+void Backend::check_summable(plugpu_type type) {
   if (sdk::real_size(type) == 0) {
     throw sdk::Error(PLUGPU_UNSUPPORTED, "cannot sum the squares of type " + std::to_string(type));
   }
+}
+
+double Backend::reduce_sum_squares(Index device, NativeStream stream, plugpu_type type,
+                                   const void* a, const void* b, std::uint64_t count,
+                                   double scale) {
+  check_summable(type);
   double sum = 0;
   run_and_wait(stream_of(device, stream),
                [&] { sum = sum_squares(sdk::host(), type, a, b, count, scale); });

@@ -88,6 +88,9 @@ class Backend {
 
   static void diagnosis_examine(void (*report)(void*, const plugpu_finding*), void* user);
 
+ protected:
+  static void check_summable(plugpu_type type);
+
  private:
   static inline constinit thread_local Index current_device_ = 0;
 };

@@ -4,7 +4,6 @@
 #include <plugpu/sdk/error.hpp>
 #include <plugpu/sdk/host.hpp>
 #include <plugpu/sdk/random.hpp>
-#include <plugpu/sdk/reduce.hpp>
 
 #include <algorithm>
 #include <array>
@@ -391,9 +390,7 @@ void FakeBackend::random_draw(Index device, NativeStream stream, const plugpu_dr
 double FakeBackend::reduce_sum_squares(Index device, NativeStream stream, plugpu_type type,
                                        const void* a, const void* b, std::uint64_t count,
                                        double scale) {
-  if (sdk::real_size(type) == 0) {
-    throw sdk::Error(PLUGPU_UNSUPPORTED, "cannot sum the squares of type " + std::to_string(type));
-  }
+  check_summable(type);
   double sum = 0;
   devices_[device].run_and_wait(stream, [&] {
     sum = Backend::reduce_sum_squares(device, nullptr, type, a, b, count, scale);
