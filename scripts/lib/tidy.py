@@ -31,7 +31,9 @@ ANALYZER_BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=3000"]
 # These define a vendor's functions, with our own names for the parameters.
 STAND_INS = Path("tests/stand_ins")
 
-BUNDLE_HEADER = "trainer_kernels.h"
+COMMAND = "tools/plugpu/plugpu"
+# Stands for a header that `plugpu compile --embed kernels` would write.
+EMPTY_BUNDLE = "static const unsigned char kernels[1] = {0};\n"
 
 PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "plugpu-tidy"
 
@@ -85,15 +87,17 @@ def make_generated_headers(build: Path, units: list[Unit]) -> None:
         return
     ninja = ["ninja", "-C", str(build)]
     inputs = subprocess.check_output([*ninja, "-t", "query", *objects], text=True)
-    headers = re.findall(r"^ +\|\|? (.*\.(?:h|hpp|inc))$", inputs, re.MULTILINE)
-    # The real one would take a whole build of the library, the plugins and the command.
-    for header in [name for name in headers if name.endswith(BUNDLE_HEADER)]:
-        headers.remove(header)
-        if not (build / header).exists():
-            (build / header).write_text("static const unsigned char kernels[1] = {0};\n")
+    headers = []
+    for header in sorted(set(re.findall(r"^ +\|\|? (.*\.(?:h|hpp|inc))$", inputs, re.MULTILINE))):
+        needed = subprocess.check_output([*ninja, "-t", "query", header], text=True)
+        if COMMAND not in needed.split():
+            headers.append(header)
+        elif not (build / header).exists():
+            # The real one would take a whole build of the library, the plugins and the command.
+            (build / header).write_text(EMPTY_BUNDLE)
             os.utime(build / header, (0, 0))  # So that Ninja replaces it.
     if headers:
-        subprocess.run([*ninja, *sorted(set(headers))], check=True, stdout=subprocess.DEVNULL)
+        subprocess.run([*ninja, *headers], check=True, stdout=subprocess.DEVNULL)
 
 
 def stamp_of(build: Path, unit: Unit, joined: str) -> Path | None:
