@@ -32,6 +32,10 @@ constexpr const char* named_source = R"(
   template __global__ void size<uint64_t, 3>(int*);
   }
   template <bool B> __global__ void flag(int* out) { *out = B ? 10 : 20; }
+  template <class T> struct Box {};
+  template <class T> __global__ void typed(int* out) { *out = 3; }
+  template __global__ void typed<const float*>(int*);
+  template __global__ void typed<const volatile Box<const int>* const>(int*);
   __global__ void add_const(int* out) {}
   namespace mystd { __global__ void sum(int* out) {} }
   __global__ void twice(int* out) { *out = 1; }
@@ -56,6 +60,10 @@ void check_names(const Module& module) {
   CHECK(result_of(module.kernel("twice(int*)")) == 1);
   CHECK(result_of<float>(module.kernel("twice(float *)")) == 2);
   CHECK(result_of(module.kernel("_Z5twicePi")) == 1);
+  for (const char* name : {"typed<const float*>", "typed<float const *>(int* const __restrict__)",
+                           "typed<volatile Box<const int32_t> const* const>"}) {
+    CHECK(result_of(module.kernel(name)) == 3);
+  }
 
   const auto refusal = [&](const char* name) {
     return words_of(Status::invalid_argument, [&] { module.kernel(name); });
@@ -63,7 +71,10 @@ void check_names(const Module& module) {
   CHECK(contains(refusal("twice"), "twice(float*)"));
   CHECK(contains(refusal("flag<false>"), "Instantiate"));
   CHECK(contains(refusal("size<float, 4>"), "ops::size<float, 4>"));
-  for (const char* name : {"counter", "add_", "mysum", "ti led"}) {
+  for (const char* name :
+       {"counter", "add_", "mysum", "ti led", "typed<float*>", "typed<float* const>",
+        "typed<const float* const>", "typed<const volatile Box<int>* const>",
+        "typed<const volatile std::Box<const int>* const>", "twice(const int*)", "const count"}) {
     CHECK(contains(refusal(name), "no kernel"));
   }
 }

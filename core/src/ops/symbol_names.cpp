@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 #include <set>
+#include <utility>
 
 #include "base/text.hpp"
 
@@ -44,14 +46,6 @@ void erase_all(std::string& text, std::string_view part) {
   }
 }
 
-// From a text that has a space before and after each token. `tokens` has one after each.
-void erase_tokens(std::string& text, std::string_view tokens) {
-  const std::string whole = ' ' + std::string(tokens);
-  for (auto at = text.find(whole); at != std::string::npos; at = text.find(whole, at)) {
-    text.erase(at + 1, tokens.size());
-  }
-}
-
 std::string_view plain_word(std::string_view word) {
   if (word.front() >= '0' && word.front() <= '9') {
     return word.substr(0, word.find_last_not_of("uUlL") + 1);
@@ -59,6 +53,65 @@ std::string_view plain_word(std::string_view word) {
   const auto* alias =
       std::ranges::find_if(type_aliases, [word](const auto& pair) { return pair.first == word; });
   return alias != type_aliases.end() ? alias->second : word;
+}
+
+// A template's argument or a function's parameter, with a space after each token.
+class ComparableArgument {
+ public:
+  enum class Of { a_template, a_function };
+
+  explicit ComparableArgument(Of owner) : owner_(owner) {}
+
+  void add(std::string_view token) {
+    if (token == "const" || token == "volatile" || token.starts_with("__restrict")) {
+      qualifiers_.insert(token.starts_with("__restrict") ? "restrict" : token);
+      return;
+    }
+    if (token == "*" || token == "&" || token == "[" || token == "(") {
+      write_qualifiers();
+    }
+    text_.append(token).push_back(' ');
+  }
+
+  // `f(const int)` and `f(int)` are one function, but `k<const int>` and `k<int>` are two.
+  std::string finish() {
+    if (owner_ == Of::a_template) {
+      write_qualifiers();
+    }
+    qualifiers_.clear();
+    return std::exchange(text_, {});
+  }
+
+ private:
+  // They may stand on either side of a type and in any order. Here they always follow it.
+  void write_qualifiers() {
+    for (const std::string_view qualifier : std::exchange(qualifiers_, {})) {
+      text_.append(qualifier).push_back(' ');
+    }
+  }
+
+  Of owner_;
+  std::string text_;
+  std::set<std::string_view> qualifiers_;
+};
+
+std::string_view take_token(std::string_view& text) {
+  const auto length = std::ranges::find_if_not(text, is_word_character) - text.begin();
+  const std::string_view token = text.substr(0, std::max<std::size_t>(length, 1));
+  text = trimmed(text.substr(token.size()));
+  return token;
+}
+
+// Takes one token, or an alias with its `std::`.
+std::string_view take_plain_token(std::string_view& text) {
+  if (text.starts_with("std::") && text != "std::") {
+    std::string_view rest = text.substr(std::strlen("std::"));
+    if (const std::string_view word = take_token(rest); plain_word(word) != word) {
+      text = rest;
+      return plain_word(word);
+    }
+  }
+  return plain_word(take_token(text));
 }
 
 // The end of the name itself, in a name that may have parameters.
@@ -105,22 +158,32 @@ std::string readable_name(const std::string& symbol) {
 }
 
 std::string comparable_name(std::string_view name) {
-  std::string result = " ";
+  using Of = ComparableArgument::Of;
   name = trimmed(name);
-  name.remove_prefix(name.starts_with("::") ? 2 : 0);
+  name = trimmed(name.substr(name.starts_with("::") ? 2 : 0));
+  // The whole name, and then the argument that is being read in each open bracket.
+  std::vector open{ComparableArgument(Of::a_template)};
   while (!name.empty()) {
-    const auto length = std::ranges::find_if_not(name, is_word_character) - name.begin();
-    const std::string_view token = name.substr(0, std::max<std::size_t>(length, 1));
-    const std::string_view written = trimmed(result);
-    // Only inside the brackets: a kernel may be named `half`.
-    const bool is_argument = written.find_first_of("<(") != std::string_view::npos;
-    if (!trimmed(token).empty()) {
-      result.append(length > 0 && is_argument ? plain_word(token) : token).push_back(' ');
+    // Aliases count only inside the brackets: a kernel may be named `half`.
+    const bool is_inside = open.size() > 1;
+    const std::string_view token = is_inside ? take_plain_token(name) : take_token(name);
+    if (is_inside && (token == "," || token == ">" || token == ")")) {
+      const std::string argument = open.back().finish();
+      open[open.size() - 2].add(argument + std::string(token));
+      if (token != ",") {
+        open.pop_back();
+      }
+      continue;
     }
-    name.remove_prefix(token.size());
+    open.back().add(token);
+    if (token == "<" || token == "(") {
+      open.emplace_back(token == "<" ? Of::a_template : Of::a_function);
+    }
   }
-  erase_tokens(result, "std : : ");
-  erase_tokens(result, "const ");  // It may stand on either side of a type.
+  std::string result;
+  for (ComparableArgument& part : open) {
+    result += part.finish();
+  }
   for (const std::string_view type : {"unsigned int ", "long int ", "short int "}) {
     for (auto at = result.find(type); at != std::string::npos; at = result.find(type, at)) {
       result.erase(at + type.find(' '), std::size("int"));
