@@ -1,5 +1,6 @@
 #include "modules/build.hpp"
 
+#include <plugpu/kernel/cpu_abi.cuh>
 #include <plugpu/sdk/error.hpp>
 #include <plugpu/sdk/line_directive.hpp>
 #include <plugpu/sdk/record.hpp>
@@ -46,6 +47,19 @@ std::uint64_t frame_bytes(std::string_view usage) {
   return std::accumulate(frames.begin(), frames.end(), std::uint64_t{0});
 }
 
+// NVRTC and hiprtc refuse too much of it as they compile, too.
+void check_static_shared_memory(const Survey& survey) {
+  for (const Survey::Kernel& kernel : survey.kernels) {
+    if (kernel.static_shared_memory > PLUGPU_CPU_SHARED_MEMORY) {
+      throw sdk::Error(PLUGPU_COMPILE_FAILED, "a block can have " +
+                                                  std::to_string(PLUGPU_CPU_SHARED_MEMORY) +
+                                                  " bytes of shared memory, not the " +
+                                                  std::to_string(kernel.static_shared_memory) +
+                                                  " of " + demangled(kernel.symbol));
+    }
+  }
+}
+
 // See Note [Two passes].
 class Build {
  public:
@@ -68,6 +82,7 @@ class Build {
 
   void run() {
     const Survey survey = read_survey(compile_survey(), listed_);
+    check_static_shared_memory(survey);
     const std::string object = compile_with_table(survey);
     const std::uint64_t frames = frame_bytes(folder_.take("output.su").value_or(""));
     const std::string image =

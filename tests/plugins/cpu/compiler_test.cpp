@@ -187,6 +187,18 @@ TEST_CASE("the CPU's compiler names the user's file and line, and leaves no file
   CHECK(contains(error_of([] { return cpu_module("int a;"); }).what(), "set TMPDIR"));
 }
 
+TEST_CASE("the CPU refuses more static shared memory than a block has") {
+  const Error error = error_of([] {
+    cpu_module(R"(
+      __shared__ char all[256 * 1024];
+      __device__ char more(int at) { __shared__ char one[1]; return one[at]; }
+      __global__ void fits(int* out) { *out = all[*out]; }
+      __global__ void too_large(int* out) { *out = all[*out] + more(*out); })");
+  });
+  CHECK(error.status() == Status::compile_failed);
+  CHECK(contains(error.what(), "not the 262145 of too_large"));
+}
+
 TEST_CASE("the CPU takes NVRTC's options, and its built-in names without the prelude") {
   const Module module =
       cpu_module(R"(
