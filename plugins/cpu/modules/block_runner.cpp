@@ -32,6 +32,7 @@ BlockRunner::BlockRunner() noexcept : plugpu_cpu_block{}, has_sanitizer_(has_add
   exchange = as_wait(on_exchange);
   converge = as_wait(on_converge);
   fail = on_fail;
+  yield = as_wait(on_yield);
   values = exchanged_.data();
   lanes = taking_part_.data();
   stack_of_[worker] = &worker_stack_;
@@ -50,11 +51,11 @@ void BlockRunner::prepare(const Work& work) noexcept {
 BlockFault BlockRunner::run(std::array<unsigned, 3> first, unsigned count) noexcept {
   std::ranges::copy(first, index);
   end_x = row_end_ = index[0] + count;
-  started_ = 0;
+  started_ = warp_releases_ = 0;
   switch_to(new_fiber, worker);  // What comes back is a fiber that will never be resumed.
   if (fault_.kind != BlockFault::Kind::none) {
     stacks_.unmap();
-    next_ready_ = ready_count_ = barrier_count_ = waiting_warps_ = votes = 0;
+    next_ready_ = ready_count_ = barrier_count_ = waiting_warps_ = yielding_warps_ = votes = 0;
     warps_ = {};
   }
   return std::exchange(fault_, {});
@@ -80,6 +81,12 @@ BlockRunner::Transfer BlockRunner::on_converge(plugpu_cpu_block* block, unsigned
   auto& self = *static_cast<BlockRunner*>(block);
   self.keys_[thread] = site;
   return self.wait_in_warp(thread, &Warp::converging);
+}
+
+BlockRunner::Transfer BlockRunner::on_yield(plugpu_cpu_block* block, unsigned thread) noexcept {
+  auto& self = *static_cast<BlockRunner*>(block);
+  self.set_aside(thread);
+  return self.wait(thread);
 }
 
 void BlockRunner::on_fail(plugpu_cpu_block* block, unsigned thread, const char* assertion,
@@ -212,14 +219,24 @@ inline unsigned BlockRunner::find_next() noexcept {
   next_ready_ = ready_count_ = 0;
   const bool have_all_started = started_ == thread_count_;
   // One warp at a time, which needs the fewest stacks and keeps them in the cache.
-  if (waiting_warps_ != 0) {
+  while (waiting_warps_ != 0) {
     const unsigned number = lowest_bit(waiting_warps_);
-    if (have_all_started || number < started_ >> warp_shift_) {
-      return release_warp(number) ? ready_[next_ready_++] : worker;
+    if (!have_all_started && number >= started_ >> warp_shift_) {
+      break;
+    }
+    if (!release_warp(number)) {
+      return worker;
+    }
+    if (ready_count_ != 0) {
+      return ready_[next_ready_++];
     }
   }
   if (!have_all_started) {
     return new_fiber;
+  }
+  if (yielding_warps_ != 0) {
+    resume_yielded();
+    return ready_[next_ready_++];
   }
   if (barrier_count_ != 0) {
     std::swap(ready_, at_barrier_);
@@ -232,7 +249,7 @@ inline unsigned BlockRunner::find_next() noexcept {
   }
   ++index[0];
   end_x = row_end_;
-  started_ = 0;
+  started_ = warp_releases_ = 0;
   return new_fiber;
 }
 
@@ -248,6 +265,10 @@ bool BlockRunner::release_warp(unsigned number) noexcept {
       warp.exchanging &= ~group;
       release_lanes(first, group, group & mask);
     }
+  }
+  if (ready_count_ == 0 && warp.yielding != 0) {
+    waiting_warps_ &= ~(1U << number);  // Until those lanes go on.
+    return true;
   }
   if (ready_count_ == 0 && warp.converging != 0) {
     // Only the earliest site, so that lanes in a branch catch up with those that are past it.
@@ -270,7 +291,34 @@ bool BlockRunner::release_warp(unsigned number) noexcept {
   if ((warp.exchanging | warp.converging) == 0) {
     waiting_warps_ &= ~(1U << number);
   }
+  // A loop of warp operations may be a spin for another warp.
+  constexpr unsigned releases_in_turn = 1024;
+  if (++warp_releases_ % releases_in_turn == 0) {
+    while (ready_count_ != 0) {
+      set_aside(ready_[--ready_count_]);
+    }
+  }
   return true;
+}
+
+void BlockRunner::set_aside(unsigned thread) noexcept {
+  const unsigned number = thread >> warp_shift_;
+  warps_[number].yielding |= lane_of(thread);
+  yielding_warps_ |= 1U << number;
+}
+
+void BlockRunner::resume_yielded() noexcept {
+  for (; yielding_warps_ != 0; yielding_warps_ &= yielding_warps_ - 1) {
+    const unsigned number = lowest_bit(yielding_warps_);
+    Warp& warp = warps_[number];
+    for (; warp.yielding != 0; warp.yielding &= warp.yielding - 1) {
+      ready_[ready_count_++] =
+          static_cast<std::uint16_t>((number << warp_shift_) + lowest_bit(warp.yielding));
+    }
+    if ((warp.exchanging | warp.converging) != 0) {
+      waiting_warps_ |= 1U << number;
+    }
+  }
 }
 
 void BlockRunner::release_lanes(unsigned first_thread, Lanes released, Lanes taking_part) noexcept {

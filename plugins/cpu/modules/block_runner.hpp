@@ -8,6 +8,9 @@
 // that has started is waiting or has ended, so that is the time to see whose wait is over: first in
 // the warps, and then, once all threads have started, at the barrier. If nobody's is, none ever
 // will be. A thread that has ended counts as arrived everywhere.
+//
+// A thread that yields (see Note [Spinning]) goes on once no other thread can. Its warp's
+// operations and the barrier wait for it meanwhile.
 
 #include <plugpu/kernel/cpu_abi.cuh>
 
@@ -70,6 +73,7 @@ class BlockRunner : private plugpu_cpu_block {
     Lanes live = 0;  // Those that have waited and not ended.
     Lanes exchanging = 0;
     Lanes converging = 0;
+    Lanes yielding = 0;
   };
 
   template <typename Value>
@@ -80,6 +84,7 @@ class BlockRunner : private plugpu_cpu_block {
                               unsigned long long value) noexcept;
   static Transfer on_converge(plugpu_cpu_block* block, unsigned thread,
                               unsigned long long site) noexcept;
+  static Transfer on_yield(plugpu_cpu_block* block, unsigned thread) noexcept;
   static void on_fail(plugpu_cpu_block* block, unsigned thread, const char* assertion,
                       const char* file, unsigned line) noexcept;
   static void fiber_body(Transfer from) noexcept;
@@ -94,6 +99,8 @@ class BlockRunner : private plugpu_cpu_block {
 
   unsigned find_next() noexcept;
   bool release_warp(unsigned number) noexcept;
+  void set_aside(unsigned thread) noexcept;
+  void resume_yielded() noexcept;
   void release_lanes(unsigned first_thread, Lanes released, Lanes taking_part) noexcept;
   [[nodiscard]] Lanes lanes_with_key(unsigned first_thread, Lanes among,
                                      std::uint64_t key) const noexcept;
@@ -117,6 +124,8 @@ class BlockRunner : private plugpu_cpu_block {
   unsigned barrier_count_ = 0;
 
   std::uint32_t waiting_warps_ = 0;  // A bit for each.
+  std::uint32_t yielding_warps_ = 0;
+  unsigned warp_releases_ = 0;
   std::array<Warp, most_warps> warps_{};
   PerThread<std::uint64_t> keys_{};  // The mask of an exchange, or the site where lanes converge.
   PerThread<unsigned long long> offered_{};

@@ -10,7 +10,7 @@ namespace {
 
 // Bundles hold these.
 static_assert(offsetof(plugpu_cpu_block, arguments) == 40 &&
-              offsetof(plugpu_cpu_block, fail) == 96);
+              offsetof(plugpu_cpu_block, fail) == 96 && offsetof(plugpu_cpu_block, yield) == 104);
 static_assert(sizeof(plugpu_cpu_kernel) == 32 && sizeof(plugpu_cpu_variable) == 32);
 static_assert(offsetof(plugpu_cpu_image, thread_anchor) == 24);
 

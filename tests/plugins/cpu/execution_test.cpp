@@ -219,6 +219,55 @@ TEST_CASE("the CPU's warps have the width of the setting") {
   CHECK(contains(error_of(the_cpu).what(), "must be 32 or 64"));
 }
 
+constexpr const char* spinning_kernels = R"(
+#include <plugpu/kernel.cuh>
+// The threads take turns from the last to the first, against the order in which they start.
+__global__ void backwards(int* out, int way) {
+  __shared__ int turn;
+  const int own = threadIdx.x;
+  turn = blockDim.x - 1;
+  __syncthreads();
+  if (way == 0) while (atomicAdd(&turn, 0) != own) {}
+  if (way == 1) while (atomicCAS(&turn, own, -1) != own) {}
+  if (way == 2) while (atomicMax(&turn, -1) != own) {}
+  if (way == 3) while (*(volatile int*)&turn != own) __threadfence_block();
+  atomicExch(&turn, own - 1);
+  // Neither a warp's operation nor the barrier may go on without a lane that still spins.
+  const int lanes = __popcll(__activemask());
+  __syncthreads();
+  out[blockIdx.x * blockDim.x + own] = lanes + turn;
+}
+// One warp polls with no atomic, and in the other one lane spins while the rest wait for it.
+__global__ void relay(int* out) {
+  volatile int* flags = out;
+  int value = 0;
+  if (threadIdx.x < 32) {
+    while (!__all_sync(0xffffffff, flags[1] >= 0)) {}
+    value = flags[1] + threadIdx.x;
+  } else if (threadIdx.x < 64) {
+    while (threadIdx.x == 37 && (value = atomicOr(out, 0)) < 0) {}
+    flags[1] = __shfl_sync(0xffffffff, value, 5);
+  } else {
+    flags[0] = 40;
+  }
+  if (threadIdx.x == 2) flags[2] = value;
+})";
+
+TEST_CASE("a thread on the CPU may spin for another thread of its block") {
+  set_setting("cpu_warp_size", "32");
+  const Module module = cpu_module(spinning_kernels);
+  for (const int way : {0, 1, 2, 3}) {
+    CAPTURE(way);
+    const std::uint32_t threads = way < 2 ? 96 : 8;
+    Buffer<int> out = cpu_ints(std::size_t{3} * threads);
+    module.kernel("backwards").launch({{3}, {threads}}, out, way);
+    CHECK(out.to_vector() == std::vector(out.size(), std::min<int>(threads, 32) - 1));
+  }
+  Buffer<int> flags = cpu_ints(3);
+  module.kernel("relay").launch(one_block(65), flags);
+  CHECK(flags.to_vector() == std::vector{40, 40, 42});
+}
+
 TEST_CASE("a kernel that fails on the CPU is reported once, by name, and the device goes on") {
   const Module module =
       Module::compile(the_cpu(), KernelSource{.text = failing_kernels, .name = "mine.cu"});
