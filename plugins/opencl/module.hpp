@@ -11,8 +11,10 @@ namespace plugpu::opencl {
 // A built program, and the kernels that were asked of it.
 class Module {
  public:
-  Module(Device& device, ProgramRef program, TypeSizes sizes = {})
-      : device_(device), program_(std::move(program)), sizes_(std::move(sizes)) {}
+  Module(Device& device, ProgramRef program)
+      : device_(device),
+        program_(std::move(program)),
+        sizes_(read_gauges(device, program_.get())) {}
 
   [[nodiscard]] cl_program program() const noexcept { return program_.get(); }
 

@@ -207,8 +207,8 @@ struct ModuleEntries {
   static void* module_compile(Index index, const plugpu_compile_arguments& arguments) {
     Device& device = device_at(index);
     const ProgramRef program = compile_program(device, arguments);
-    auto module = std::make_unique<Module>(
-        device, program, measure_unchecked_types(device, program.get(), arguments));
+    check_has_kernels(program.get(), {arguments.kernels, arguments.kernel_count});
+    auto module = std::make_unique<Module>(device, with_gauges(device, program, arguments));
     for (std::uint32_t kernel = 0; kernel < arguments.kernel_count; ++kernel) {
       arguments.symbol(arguments.user, kernel, arguments.kernels[kernel]);  // C mangles no name.
     }
@@ -223,7 +223,9 @@ struct ModuleEntries {
                                   void (*each)(void*, const char*), void* user) {
     if (kind == PLUGPU_SYMBOL_KERNEL) {
       for (const std::string& name : kernel_names(static_cast<Module*>(module)->program())) {
-        each(user, name.c_str());
+        if (!is_gauge(name)) {
+          each(user, name.c_str());
+        }
       }
     }
   }

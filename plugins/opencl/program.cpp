@@ -77,6 +77,12 @@ void check_build(cl_int result) {
   }
 }
 
+// For linking and loading. PoCL forgets the kernels' parameters unless it is told again, and other
+// drivers refuse that option there.
+const char* repeated_options(const Device& device) {
+  return device.facts().is_pocl ? "-cl-kernel-arg-info" : "";
+}
+
 // Only this longer way takes headers.
 Build compile_and_link(Device& device, const ProgramRef& program, const std::string& options,
                        const plugpu_compile_arguments& arguments) {
@@ -97,10 +103,8 @@ Build compile_and_link(Device& device, const ProgramRef& program, const std::str
   if (result != CL_SUCCESS) {
     return {result, {}, log};
   }
-  // PoCL forgets the kernels' parameters unless it is told again. Others refuse that option here.
-  const char* link_options = device.facts().is_pocl ? "-cl-kernel-arg-info" : "";
-  const ProgramRef linked(cl.LinkProgram(device.context(), 1, id, link_options, 1, &compiled,
-                                         nullptr, nullptr, &result));
+  const ProgramRef linked(cl.LinkProgram(device.context(), 1, id, repeated_options(device), 1,
+                                         &compiled, nullptr, nullptr, &result));
   const std::string link_log = build_log(device, linked);
   return {result, linked, log + (log.empty() || link_log.empty() ? "" : "\n") + link_log};
 }
@@ -144,7 +148,7 @@ ProgramRef load_program(Device& device, std::span<const unsigned char> binary) {
   ProgramRef program(
       cl.CreateProgramWithBinary(device.context(), 1, id, &size, &bytes, nullptr, &result));
   if (result == CL_SUCCESS) {
-    result = cl.BuildProgram(program.get(), 1, id, "", nullptr, nullptr);
+    result = cl.BuildProgram(program.get(), 1, id, repeated_options(device), nullptr, nullptr);
   }
   if (result != CL_SUCCESS) {
     fail(result, "it is not a program binary of this driver and device",
@@ -161,6 +165,18 @@ std::vector<std::string> kernel_names(cl_program program) {
     names.push_back(name);
   }
   return names;
+}
+
+void check_has_kernels(cl_program program, std::span<const char* const> listed) {
+  const std::vector<std::string> names = kernel_names(program);
+  for (const char* name : listed) {
+    if (std::ranges::find(names, name) == names.end()) {
+      throw sdk::Error(
+          PLUGPU_COMPILE_FAILED,
+          std::string(name) +
+              " is among the kernels to compile, but the source defines no such __kernel function");
+    }
+  }
 }
 
 }  // namespace plugpu::opencl

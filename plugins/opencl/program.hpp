@@ -19,4 +19,7 @@ ProgramRef load_program(Device& device, std::span<const unsigned char> binary);
 
 std::vector<std::string> kernel_names(cl_program program);
 
+// Throws PLUGPU_COMPILE_FAILED if it lacks one.
+void check_has_kernels(cl_program program, std::span<const char* const> listed);
+
 }  // namespace plugpu::opencl

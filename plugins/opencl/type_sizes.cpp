@@ -10,6 +10,8 @@
 namespace plugpu::opencl {
 namespace {
 
+constexpr std::string_view gauge_prefix = "plugpu_gauge_";
+
 bool takes_any_size(cl_kernel kernel, cl_uint index) {
   const std::array<std::byte, sizeof(void*)> zeros{};
   return query<cl_uint>(cl.GetKernelArgInfo, kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER) ==
@@ -34,49 +36,57 @@ std::set<std::string> unchecked_types(cl_program program) {
   return types;
 }
 
-std::string gauge_name(std::size_t number) {
-  return "plugpu_gauge_" + std::to_string(number);
-}
-
 }  // namespace
 
 std::string type_of_parameter(cl_kernel kernel, cl_uint index) {
   return query_text(cl.GetKernelArgInfo, kernel, index, CL_KERNEL_ARG_TYPE_NAME);
 }
 
-// Each type gets a gauge: a kernel that never runs, and whose work-group size is the type's size.
-TypeSizes measure_unchecked_types(Device& device, cl_program program,
-                                  const plugpu_compile_arguments& source) {
-  const std::set<std::string> types = unchecked_types(program);
+bool is_gauge(std::string_view kernel_name) {
+  return kernel_name.starts_with(gauge_prefix);
+}
+
+// A gauge's one parameter has the type, and its work-group size is the type's size.
+ProgramRef with_gauges(Device& device, const ProgramRef& program,
+                       const plugpu_compile_arguments& source) {
+  const std::set<std::string> types = unchecked_types(program.get());
   if (types.empty()) {
-    return {};
+    return program;
   }
   std::string text = std::string(source.source) + "\n\n";
   std::size_t number = 0;
   for (const std::string& type : types) {
-    text += "__kernel __attribute__((reqd_work_group_size(sizeof(" + type + "), 1, 1))) void " +
-            gauge_name(number++) + "(void) {}\n";
+    text.append("__kernel __attribute__((reqd_work_group_size(sizeof(").append(type);
+    text.append("), 1, 1))) void ").append(gauge_prefix).append(std::to_string(number++));
+    text.append("(").append(type).append(" plugpu_value) {}\n");
   }
-  plugpu_compile_arguments with_gauges = source;
-  with_gauges.source = text.c_str();
-  with_gauges.log = nullptr;
-
-  TypeSizes sizes;
+  plugpu_compile_arguments longer = source;
+  longer.source = text.c_str();
+  longer.log = nullptr;
   try {
-    const ProgramRef gauges = compile_program(device, with_gauges);
-    for (const std::string& type : types) {
-      const KernelRef gauge = KernelRef::make("clCreateKernel", cl.CreateKernel, gauges.get(),
-                                              gauge_name(sizes.size()).c_str());
-      sizes[type] =
-          query<std::array<std::size_t, 3>>(cl.GetKernelWorkGroupInfo, gauge.get(),
-                                            device.facts().id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE)
-              .value_or(std::array<std::size_t, 3>{})[0];
-    }
+    return compile_program(device, longer);
   } catch (const sdk::Error& error) {
     if (error.status() != PLUGPU_COMPILE_FAILED) {
       throw;
     }
-    // A type may be empty, or have no name outside its kernel.
+    return program;  // A type may be empty, or have no name outside its kernel.
+  }
+}
+
+TypeSizes read_gauges(const Device& device, cl_program program) {
+  TypeSizes sizes;
+  for (const std::string& name : kernel_names(program)) {
+    if (is_gauge(name)) {
+      const KernelRef gauge =
+          KernelRef::make("clCreateKernel", cl.CreateKernel, program, name.c_str());
+      sizes[type_of_parameter(gauge.get(), 0)] =
+          query<std::array<std::size_t, 3>>(cl.GetKernelWorkGroupInfo, gauge.get(),
+                                            device.facts().id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE)
+              .value_or(std::array<std::size_t, 3>{})[0];
+    }
+  }
+  sizes.erase("");
+  if (sizes.empty() && !unchecked_types(program).empty()) {
     sdk::log(PLUGPU_LOG_WARNING,
              "opencl:" + std::to_string(device.index()) +
                  " cannot check the sizes of this module's structs and typedefs");

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <map>
 #include <string>
+#include <string_view>
 
 #include "device.hpp"
 
@@ -18,9 +19,16 @@ using TypeSizes = std::map<std::string, std::size_t>;
 // Empty if the driver does not tell.
 std::string type_of_parameter(cl_kernel kernel, cl_uint index);
 
-// Those of the parameters that the driver does not check. If there are any, this compiles `source`,
-// which `program` was made of, once more.
-TypeSizes measure_unchecked_types(Device& device, cl_program program,
-                                  const plugpu_compile_arguments& source);
+// A gauge is a kernel that never runs, and tells the size of a type. Being a part of the program,
+// it is also in the program's binary.
+bool is_gauge(std::string_view kernel_name);
+
+// `program` itself, unless it has parameters that the driver does not check. Then `source`, which
+// it was made of, is compiled once more with a gauge for each of their types.
+ProgramRef with_gauges(Device& device, const ProgramRef& program,
+                       const plugpu_compile_arguments& source);
+
+// Logs a warning if the program has no gauge for a type that the driver does not check.
+TypeSizes read_gauges(const Device& device, cl_program program);
 
 }  // namespace plugpu::opencl

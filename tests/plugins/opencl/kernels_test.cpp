@@ -135,6 +135,16 @@ TEST_CASE("arguments that do not fit a kernel are refused, and the device goes o
   CHECK(values.to_vector() == std::vector{1.0F});
 }
 
+std::string binary_of(const Kernel& kernel) {
+  auto* program = static_cast<cl_program>(kernel.info().native_module);
+  std::string binary(
+      opencl::query<std::size_t>(cl.GetProgramInfo, program, CL_PROGRAM_BINARY_SIZES).value(), 0);
+  char* bytes = binary.data();
+  REQUIRE(cl.GetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, nullptr) ==
+          CL_SUCCESS);
+  return binary;
+}
+
 TEST_CASE("an argument of the wrong size is refused for a typedef and a struct too") {
   const Device device = opencl_device();
   const Module module = Module::compile(
@@ -145,16 +155,19 @@ TEST_CASE("an argument of the wrong size is refused for a typedef and a struct t
                            "  *to = by * row.values[7];\n"
                            "}  // No line end follows.",
                    .headers = {{"real.h", "typedef float real;\n"}}});
-  const Kernel scale = module.kernel("scale");
-  Buffer<float> value(device, 1);
+  const Module loaded = Module::load(device, binary_of(module.kernel("scale")));
   struct Row {
     std::array<float, 8> values;
   };
   const Row row{{0, 0, 0, 0, 0, 0, 0, 21}};
-  CHECK(status_of([&] { scale.launch({}, value, 2.0, row); }) == Status::invalid_argument);
-  CHECK(status_of([&] { scale.launch({}, value, 2.0F, 21.0F); }) == Status::invalid_argument);
-  scale.launch({}, value, 2.0F, row);
-  CHECK(value.to_vector() == std::vector{42.0F});
+  for (const Kernel& scale : {module.kernel("scale"), loaded.kernel("scale")}) {
+    auto value = Buffer<float>::zeroed(device, 1);
+    CHECK(status_of([&] { scale.launch({}, value, 2.0, row); }) == Status::invalid_argument);
+    CHECK(status_of([&] { scale.launch({}, value, 2.0F, 21.0F); }) == Status::invalid_argument);
+    scale.launch({}, value, 2.0F, row);
+    CHECK(value.to_vector() == std::vector{42.0F});
+  }
+  CHECK_FALSE(contains(error_of([&] { loaded.kernel("absent"); }).what(), "gauge"));
 }
 
 TEST_CASE("a source gets its headers and macros, and errors name their file and line") {
@@ -183,16 +196,21 @@ TEST_CASE("the driver's own binary of a module loads again") {
   const Device device = opencl_device();
   const Module compiled =
       Module::compile(device, "__kernel void seven(__global int* to) { *to = 7; }");
-  auto* program = static_cast<cl_program>(compiled.kernel("seven").info().native_module);
-  std::string binary(
-      opencl::query<std::size_t>(cl.GetProgramInfo, program, CL_PROGRAM_BINARY_SIZES).value(), 0);
-  char* bytes = binary.data();
-  REQUIRE(cl.GetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, nullptr) ==
-          CL_SUCCESS);
   Buffer<int> value(device, 1);
-  const Module loaded = Module::load(device, binary);
+  const Module loaded = Module::load(device, binary_of(compiled.kernel("seven")));
   loaded.kernel("seven").launch({}, value);
   CHECK(value.to_vector() == std::vector{7});
+}
+
+TEST_CASE("a listed kernel that an OpenCL source lacks fails the compilation") {
+  const Device device = opencl_device();
+  KernelSource source{.text = "__kernel void seven(__global int* to) { *to = 7; }",
+                      .kernels = {"seven"}};
+  CHECK_NOTHROW(Module::compile(device, source));
+  source.kernels.emplace_back("missing");
+  const Error error = error_of([&] { Module::compile(device, source); });
+  CHECK(error.status() == Status::compile_failed);
+  CHECK(contains(error.what(), "missing is among the kernels"));
 }
 
 }  // namespace
