@@ -22,6 +22,7 @@ namespace {
 // 0 while there is nothing to wait for. A forked child has none of the driver's threads.
 constinit std::atomic<pid_t> process_with_pocl{0};
 constinit std::atomic<bool> is_main_thread_watched{false};
+constinit std::atomic<int> first_launches_running{0};
 constinit sdk::Once<bool> has_generated_code;
 
 std::vector<std::shared_ptr<Stream>> busy_pocl_streams() {
@@ -77,6 +78,20 @@ void add_exit_handler() noexcept {
   static_cast<void>(std::atexit(await_pocl));
 }
 
+// Another thread's are also destroyed when it merely ends, which must not wait. So it only makes
+// our handler the newest, in case this is an exit.
+struct OtherThreadExit {
+  ~OtherThreadExit() {
+    if (first_launches_running != 0) {
+      static_cast<void>(std::atexit(await_pocl));
+    }
+  }
+};
+
+void watch_this_thread() noexcept {
+  static thread_local const OtherThreadExit other_thread_exit;
+}
+
 // Has LLVM add its last handlers now: PoCL makes machine code when it is asked for a binary. The
 // kernel's name is new, since the cache must not have it.
 bool generate_code_once(Device& device) {
@@ -108,6 +123,7 @@ void renew_exit_delay(Device& device) {
     return;
   }
   watch_main_thread();
+  watch_this_thread();
   if (!is_main_thread_watched) {
     has_generated_code.get([&device] { return generate_code_once(device); });
   }
@@ -115,13 +131,21 @@ void renew_exit_delay(Device& device) {
 }
 
 void LaunchWatch::note(Stream& stream) noexcept {
-  if (std::exchange(has_seen_one_, true) || !stream.device().facts().is_pocl) {
+  if (!stream.device().facts().is_pocl) {
+    return;
+  }
+  watch_this_thread();
+  if (std::exchange(has_seen_one_, true)) {
     return;
   }
   add_exit_handler();
   // The launch is queued, so it must not be reported as failed.
   sdk::guarded(nullptr, [&] {
-    stream.enqueue_host_work([](plugpu_status /*earlier_work*/) { add_exit_handler(); });
+    stream.enqueue_host_work([](plugpu_status /*earlier_work*/) {
+      add_exit_handler();
+      --first_launches_running;
+    });
+    ++first_launches_running;
   });
 }
 

@@ -190,6 +190,18 @@ TEST_CASE("a program may exit during a first launch, though only another thread 
   check_exit([] { std::thread(launch_for_the_first_time).join(); });
 }
 
+TEST_CASE("another thread may exit during a first launch that it has queued") {
+  check_exit([] {
+    const Kernel nothing = kernel_that_does_nothing();
+    std::thread([&] {
+      nothing.launch({});
+      // Exit only once LLVM is at work, and has added handlers of its own.
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+      exit_cleanly();
+    }).join();
+  });
+}
+
 TEST_CASE("a program may exit on another thread, between two launches that are compiled") {
   check_exit([] {
     const Kernel nothing = kernel_that_does_nothing();
