@@ -61,6 +61,22 @@ TEST_CASE("a file that the compiler finds through the environment is never stale
   }
 }
 
+TEST_CASE("files that the environment or an option leads to are listed, and never left out") {
+  const std::string first = add_file("options/first.cuh", "#include <system.cuh>");
+  const std::string outer = add_file("path/plugpu/outer.cuh", "#include <inner.cuh>");
+  const std::string system = add_file("system/system.cuh", "");
+  const std::string inner = add_file("given/inner.cuh", "");
+  set_env("CPATH", "/nowhere:" + scratch_folder() + "/path");
+  KernelSource source{.text = "#include <plugpu/outer.cuh>",
+                      .options = {"-I" + scratch_folder() + "/given"}};
+  CHECK(contains(words_of(Status::invalid_argument, [&] { Bundle::build(source, {"source"}); }),
+                 "plugpu/outer.cuh is found through CPATH"));
+  source.options.insert(source.options.end(),
+                        {"--pre-include=" + first, "-isystem", scratch_folder() + "/system"});
+  CHECK(Bundle::build(source, {Device::parse("cpu:0").info().target}).files ==
+        std::vector{first, outer, system, inner});
+}
+
 TEST_CASE("a source that asks whether a file exists is not served from the cache") {
   for (const Device device : compiling_devices()) {
     INFO(device);

@@ -3,18 +3,14 @@
 #include <plugpu/detail/text.hpp>
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 #include <exception>
-#include <iterator>
 
 #include "base/sized.hpp"
 #include "base/text.hpp"
 #include "diagnostics/log.hpp"
 #include "loader/registry.hpp"
-#include "ops/include_lines.hpp"
 #include "ops/prelude.hpp"
-#include "platform/file_system.hpp"
 #include "platform/kernel_cache.hpp"
 #include "platform/no_cancellation.hpp"
 #include "platform/settings.hpp"
@@ -115,37 +111,6 @@ std::string cache_key(const Backend& backend, const char* target, const KernelSo
                      encode_source(source));
 }
 
-// The C++ compiler and hiprtc also look in the folders of these variables, and `gather` does not.
-// Empty if no included file is there.
-std::string why_environment_matters(const KernelSource& source) {
-  for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH"}) {
-    const std::string_view folders = or_empty(secure_getenv(variable));
-    if (folders.empty()) {
-      continue;
-    }
-    std::vector<IncludeLine> lines = find_include_lines(source.text).lines;
-    for (const auto& [name, text] : source.headers) {
-      std::ranges::copy(find_include_lines(text).lines, std::back_inserter(lines));
-    }
-    std::vector<std::string_view> searched = split_list(folders, ':');
-    if (fmt::format(":{}:", folders).find("::") != std::string::npos) {
-      searched.emplace_back(".");  // What an empty entry means.
-    }
-    for (const IncludeLine& line : lines) {
-      // The prelude and the gathered files come first, wherever plugpu is installed.
-      if (line.name().starts_with("plugpu/") || source.headers.contains(std::string(line.name()))) {
-        continue;
-      }
-      for (const std::string_view folder : searched) {
-        if (file_status(fmt::format("{}/{}", folder, line.name()))) {
-          return fmt::format("{} is in a folder of {}", printable(line.operand), variable);
-        }
-      }
-    }
-  }
-  return "";
-}
-
 Compiled compile_with_cache(const Backend& backend, const char* target,
                             const KernelSource& source) {
   const std::string key = cache_key(backend, target, source);
@@ -185,13 +150,11 @@ Compiled compile_for_device(const Device& device, const Gathered& gathered) {
   if (backend.ext.compiler.build == nullptr || *target == '\0') {
     return compile_and_load(device, gathered.source);
   }
-  const std::string why_not_cached = gathered.why_incomplete.empty()
-                                         ? why_environment_matters(gathered.source)
-                                         : gathered.why_incomplete;
-  if (why_not_cached.empty()) {
+  if (gathered.why_incomplete.empty()) {
     return compile_with_cache(backend, target, gathered.source);
   }
-  log(PLUGPU_LOG_INFO, "{} is not cached, as {}", printable(gathered.source.name), why_not_cached);
+  log(PLUGPU_LOG_INFO, "{} is not cached, as {}", printable(gathered.source.name),
+      gathered.why_incomplete);
   return compile_for_target(backend, target, gathered.source);
 }
 

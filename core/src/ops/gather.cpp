@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstdlib>
 #include <filesystem>
 #include <optional>
 
@@ -78,10 +79,36 @@ std::vector<std::string> plain_options(const std::vector<std::string>& options) 
   return plain;
 }
 
-bool reads_other_files(std::string_view option) {
-  constexpr std::array starts{"-include", "--include", "--pre-include", "-imacros",
-                              "-isystem", "-iquote",   "-idirafter",    "@"};
-  return std::ranges::any_of(starts, [option](const char* it) { return option.starts_with(it); });
+// An option that makes the compiler read files which no -I leads to.
+struct PathOption {
+  enum class Names { file, folder, more_options };
+
+  std::string_view start;
+  Names names;
+};
+
+constexpr auto path_options = std::to_array<PathOption>({
+    {"-include", PathOption::Names::file},
+    {"--include", PathOption::Names::file},
+    {"-pre-include", PathOption::Names::file},
+    {"--pre-include", PathOption::Names::file},
+    {"-imacros", PathOption::Names::file},
+    {"-isystem", PathOption::Names::folder},
+    {"-iquote", PathOption::Names::folder},
+    {"-idirafter", PathOption::Names::folder},
+    {"@", PathOption::Names::more_options},
+});
+
+// The C++ compiler and hiprtc search these after the folders of -I.
+std::vector<std::string_view> folders_in_variable(const char* variable) {
+  const std::string_view list = or_empty(secure_getenv(variable));
+  std::vector<std::string_view> folders;
+  for (std::size_t start = 0; !list.empty() && start <= list.size();) {
+    const std::string_view folder = list.substr(start, list.find(':', start) - start);
+    folders.push_back(folder.empty() ? "." : folder);
+    start += folder.size() + 1;
+  }
+  return folders;
 }
 
 class Gatherer {
@@ -95,14 +122,14 @@ class Gatherer {
     source.name = given_.name;
     source.kernels = given_.kernels;
     for (std::string& option : plain_options(given_.options)) {
-      if (reads_other_files(option)) {
-        result_.why_incomplete = "the option " + quoted_text(option) + " names other files";
-      }
       if (option.starts_with("-I") && files_ == Files::gather) {
         folders_.emplace_back(option.substr(2));
       } else {
         source.options.push_back(std::move(option));
       }
+    }
+    if (files_ == Files::gather) {
+      follow_path_options(source.options);
     }
     source.text = redirected(clean_text(given_.text, given_.name), {.path = given_.name});
     for (const auto& [name, text] : given_.headers) {
@@ -129,6 +156,35 @@ class Gatherer {
     SourcePath header = {};
     SourcePath path = {};
   };
+
+  // What they name is left to the compiler, but belongs in the list of files.
+  void follow_path_options(const std::vector<std::string>& options) {
+    std::vector<std::string> included;
+    for (auto next = options.begin(); next != options.end();) {
+      const std::string& option = *next++;
+      const auto* known = std::ranges::find_if(
+          path_options, [&](const PathOption& it) { return option.starts_with(it.start); });
+      if (known == path_options.end()) {
+        continue;
+      }
+      result_.why_incomplete = "the option " + quoted_text(option) + " names other files";
+      std::string_view path = std::string_view(option).substr(known->start.size());
+      path = trimmed(path.substr(path.starts_with('=') ? 1 : 0));
+      if (path.empty() && next != options.end()) {
+        path = *next++;
+      }
+      if (known->names == PathOption::Names::folder) {
+        folders_.emplace_back(path);
+      } else if (known->names == PathOption::Names::file) {
+        included.emplace_back(path);
+      }
+    }
+    for (const std::string& name : included) {
+      if (!add_file(name)) {
+        search_folders(name);
+      }
+    }
+  }
 
   static std::string read(const std::string& path) {
     const File file(path, File::Access::read);
@@ -178,10 +234,26 @@ class Gatherer {
     if (name.is_absolute() || (line.is_quoted() && !includer.path.empty())) {
       found = add_file(includer.path.parent_path() / name);
     }
-    for (auto next = folders_.begin(); !found && next != folders_.end(); ++next) {
-      found = add_file(*next / name);
+    return found ? found : search_folders(name);
+  }
+
+  std::optional<std::string> search_folders(const SourcePath& name) {
+    for (const SourcePath& folder : folders_) {
+      if (auto found = add_file(folder / name)) {
+        return found;
+      }
     }
-    return found;
+    // These often hold a toolkit, whose headers must not take the place of a compiler's own.
+    for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH"}) {
+      for (const std::string_view folder : folders_in_variable(variable)) {
+        if (auto found = add_file(folder / name)) {
+          result_.why_incomplete = fmt::format("{} is found through {} and not through -I",
+                                               printable(name.native()), variable);
+          return found;
+        }
+      }
+    }
+    return std::nullopt;
   }
 
   std::optional<std::string> add_file(const SourcePath& path) {

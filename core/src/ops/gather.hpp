@@ -11,8 +11,9 @@
 // supplied header of each file that it finds, and points the lines at those. Every compiler then
 // gets the same clean text, which is also the key in the cache and the source in a bundle.
 //
-// Where the lines cannot be followed without a preprocessor, all files on disk are left to the
-// compiler: one that it reached by both ways would get past its `#pragma once`.
+// Where the lines cannot be followed without a preprocessor, or lead to a folder of CPATH, all
+// files on disk are left to the compiler: one that it reached by both ways would get past its
+// `#pragma once`.
 namespace plugpu::core {
 
 struct Gathered {
