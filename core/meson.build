@@ -130,6 +130,7 @@ core_sources = files(
   'src/ops/generator_format.cpp',
   'src/ops/gather.cpp',
   'src/ops/include_lines.cpp',
+  'src/ops/late_macros.cpp',
   'src/ops/launch.cpp',
   'src/ops/library.cpp',
   'src/ops/module.cpp',

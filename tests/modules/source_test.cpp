@@ -117,10 +117,38 @@ TEST_CASE("alignas may follow a memory space, with a number or a type") {
   }
 }
 
+TEST_CASE("a macro of the options may have a name that the headers use for something else") {
+  const KernelSource source{.text = R"(
+    constexpr T before = N;
+    #undef TILE
+    #define TILE 2
+    #include <plugpu/kernel.cuh>
+    #if defined(x) || TILE != 2 || __LINE__ != 6
+    #error
+    #endif
+    __global__ void k(int* out) {
+      assert(false);
+      *out = value(before) * sizeof(T) + block_size;
+    })",
+                            .options = {"-DT=double", "-D", "N=5", "-Dvalue(a)=(a + a)",
+                                        "-Dblock_size", "-Dx", "-Ux", "-DTILE=1", "-DNDEBUG"}};
+  for (const Device device : compiling_devices()) {
+    INFO(device);
+    const Module module = Module::compile(device, source);
+    CHECK(result_of(module.kernel("k")) == 81);
+  }
+  for (const char* target : {"sm_80", "gfx90a"}) {
+    const Error error = error_of([&] { Bundle::build(source, {target}); });
+    INFO(error.what());
+    CHECK(error.status() != Status::compile_failed);  // Its compiler need not be installed.
+  }
+}
+
 TEST_CASE("every compiler's messages give the program's own files and lines") {
   const std::string header = add_file("my kernels/wrong.cuh", "\xEF\xBB\xBF\r\n\r\nint a = x;\r\n");
   const KernelSource source{.text = "\xEF\xBB\xBF#include \"wrong.cuh\"\r\nint b = y;\r\n",
-                            .name = scratch_folder() + "/my kernels/main.cu"};
+                            .name = scratch_folder() + "/my kernels/main.cu",
+                            .options = {"-DT=float"}};
   for (const char* target : {"cpu", "sm_80", "gfx90a"}) {
     const Error error = error_of([&] { Bundle::build(source, {target}); });
     INFO(error.what());

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "diagnostics/log.hpp"
 #include "loader/registry.hpp"
+#include "ops/late_macros.hpp"
 #include "ops/prelude.hpp"
 #include "platform/kernel_cache.hpp"
 #include "platform/no_cancellation.hpp"
@@ -22,7 +23,13 @@ namespace {
 class Compilation {
  public:
   Compilation(const KernelSource& source, std::span<const plugpu_source_header> prelude)
-      : source_(source), headers_(prelude.begin(), prelude.end()) {
+      : source_(source),
+        text_(source.text),
+        options_(source.options),
+        headers_(prelude.begin(), prelude.end()) {
+    if (!prelude.empty()) {
+      define_macros_late();
+    }
     for (const auto& [name, text] : source.headers) {
       headers_.push_back({name.c_str(), text.c_str()});
     }
@@ -31,10 +38,10 @@ class Compilation {
   // `call` hands the record to the plugin. A failure's message gains the compiler's log.
   template <typename Call>
   Compiled run(Call call) && {
-    const std::vector<const char*> options = plugpu::detail::c_texts(source_.options);
+    const std::vector<const char*> options = plugpu::detail::c_texts(options_);
     const std::vector<const char*> kernels = plugpu::detail::c_texts(source_.kernels);
     auto arguments = make_record<plugpu_compile_arguments>();
-    arguments.source = source_.text.c_str();
+    arguments.source = text_.c_str();
     arguments.name = source_.name.c_str();
     arguments.options = options.data();
     arguments.option_count = static_cast<std::uint32_t>(options.size());
@@ -64,6 +71,17 @@ class Compilation {
   }
 
  private:
+  // See Note [Late macros].
+  void define_macros_late() {
+    const LateMacros macros(source_);
+    text_.insert(0, macros.definitions);
+    options_ = macros.other_options;
+    plugpu_source_header& first = *std::ranges::find(
+        headers_, std::string_view("plugpu/kernel.cuh"), &plugpu_source_header::name);
+    prelude_text_ = macros.hidden_from(first.text);
+    first.text = prelude_text_.c_str();
+  }
+
   template <auto Member, typename... Values>
   static void receive(void* user, Values... values) noexcept {
     auto& self = *static_cast<Compilation*>(user);
@@ -83,6 +101,9 @@ class Compilation {
   }
 
   const KernelSource& source_;
+  std::string text_;
+  std::vector<std::string> options_;
+  std::string prelude_text_;
   std::vector<plugpu_source_header> headers_;
   ListedSymbols symbols_;
   Compiled result_;

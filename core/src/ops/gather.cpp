@@ -285,4 +285,10 @@ Gathered gather(const KernelSource& given) {
   return gathered;
 }
 
+bool includes_a_file(std::string_view option) {
+  return std::ranges::any_of(path_options, [option](const PathOption& it) {
+    return it.names == PathOption::Names::file && option.starts_with(it.start);
+  });
+}
+
 }  // namespace plugpu::core

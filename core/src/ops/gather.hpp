@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "ops/kernel_source.hpp"
@@ -24,5 +25,8 @@ struct Gathered {
 };
 
 Gathered gather(const KernelSource& given);
+
+// As -include does.
+bool includes_a_file(std::string_view option);
 
 }  // namespace plugpu::core
