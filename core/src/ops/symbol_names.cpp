@@ -1,15 +1,12 @@
 #include "ops/symbol_names.hpp"
 
-#include <cxxabi.h>
-
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <cstring>
-#include <memory>
 #include <set>
 #include <utility>
 
+#include "base/demangling.hpp"
 #include "base/text.hpp"
 
 namespace plugpu::core {
@@ -114,18 +111,6 @@ std::string_view take_plain_token(std::string_view& text) {
   return plain_word(take_token(text));
 }
 
-// The end of the name itself, in a name that may have parameters.
-std::size_t start_of_parameters(std::string_view name) {
-  int depth = 0;
-  for (std::size_t at = name.size(); name.ends_with(')') && at-- > 0;) {
-    depth += (name[at] == ')' ? 1 : 0) - (name[at] == '(' ? 1 : 0);
-    if (depth == 0) {
-      return at;
-    }
-  }
-  return name.size();
-}
-
 // A template's symbol begins with its result: void, or some enable_if.
 std::size_t start_of_name(std::string_view name) {
   int depth = 0;
@@ -142,12 +127,9 @@ std::size_t start_of_name(std::string_view name) {
 
 std::string readable_name(const std::string& symbol) {
   if (!symbol.starts_with("_Z")) {
-    return symbol;  // "f" would be taken for the type float.
+    return symbol;
   }
-  const std::unique_ptr<char, decltype(&std::free)> demangled(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
-  std::string name = demangled != nullptr ? demangled.get() : symbol;
-  erase_all(name, "(anonymous namespace)::");
+  std::string name = demangled(symbol);
   name.erase(0, start_of_name(name));
   erase_all(name, "plugpu_hip_");  // See kernel/hip_names.cuh.
   // NVIDIA's compilers put what is static into a namespace of this kind.

@@ -10,6 +10,7 @@
 #include <functional>
 #include <numeric>
 
+#include "base/demangling.hpp"
 #include "modules/compiler_options.hpp"
 #include "modules/image.hpp"
 #include "modules/survey.hpp"
@@ -55,7 +56,7 @@ void check_static_shared_memory(const Survey& survey) {
                                                   std::to_string(PLUGPU_CPU_SHARED_MEMORY) +
                                                   " bytes of shared memory, not the " +
                                                   std::to_string(kernel.static_shared_memory) +
-                                                  " of " + demangled(kernel.symbol));
+                                                  " of " + core::demangled(kernel.symbol));
     }
   }
 }

@@ -14,8 +14,8 @@
 #include <new>
 
 #include "affinity.hpp"
+#include "base/demangling.hpp"
 #include "modules/shared_memory_guard.hpp"
-#include "modules/table_source.hpp"
 
 namespace plugpu::cpu {
 namespace {
@@ -108,7 +108,7 @@ class Launch::Pass {
       return std::nullopt;
     }
     constexpr std::size_t longest_name = 200;  // So that the reason fits a plugin's message.
-    return "the kernel " + demangled(launch_.kernel_.entry->symbol).substr(0, longest_name) +
+    return "the kernel " + core::demangled(launch_.kernel_.entry->symbol).substr(0, longest_name) +
            " stopped: thread " +
            coordinates_text(coordinates_of(fault_.thread, launch_.work_.block)) + " of block " +
            coordinates_text(failed_block_) + ' ' + fault_text(fault_);
@@ -186,12 +186,12 @@ Launch::Launch(const LoadedKernel& kernel, const plugpu_launch_shape& shape,
   const double threads = 1.0 * shape.block_x * shape.block_y * shape.block_z;
   if (threads == 0 || threads > kernel.entry->max_threads) {
     throw sdk::Error(PLUGPU_INVALID_ARGUMENT,
-                     "a block of " + demangled(kernel.entry->symbol) + " has from 1 to " +
+                     "a block of " + core::demangled(kernel.entry->symbol) + " has from 1 to " +
                          std::to_string(kernel.entry->max_threads) + " threads");
   }
   if (shared_memory_ > kernel.max_dynamic_shared_memory()) {
     throw sdk::Error(PLUGPU_INVALID_ARGUMENT,
-                     demangled(kernel.entry->symbol) + " can have " +
+                     core::demangled(kernel.entry->symbol) + " can have " +
                          std::to_string(kernel.max_dynamic_shared_memory()) +
                          " bytes of dynamic shared memory, not " + std::to_string(shared_memory_));
   }

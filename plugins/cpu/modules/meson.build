@@ -39,7 +39,7 @@ cpu_modules = static_library(
   '../../cuda_hip/fork_and_exit_delay.cpp',
   '../../cuda_hip/image_records.cpp',
   cpp_args: '-DPLUGPU_CPU_FAMILY="@0@"'.format(host_machine.cpu_family()),
-  include_directories: include_directories('../..'),
+  include_directories: [include_directories('../..'), core_include],
   link_with: cpu_fibers,
   dependencies: host_backend_dep,
   gnu_symbol_visibility: 'inlineshidden',

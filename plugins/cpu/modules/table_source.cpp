@@ -1,14 +1,12 @@
 #include "modules/table_source.hpp"
 
-#include <cxxabi.h>
 #include <plugpu/kernel/cpu_abi.cuh>
 #include <plugpu/sdk/line_directive.hpp>
 
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
 #include <set>
 
+#include "base/demangling.hpp"
 #include "settings.hpp"
 
 namespace plugpu::cpu {
@@ -35,32 +33,20 @@ std::size_t start_before(std::string_view text, std::size_t end, std::string_vie
   return std::string_view::npos;
 }
 
-// Only parentheses count, as a parameter's type may hold a comparison.
-std::size_t start_of_parameters(std::string_view text) {
-  int depth = 0;
-  for (std::size_t at = text.size(); text.ends_with(')') && at-- > 0;) {
-    depth += (text[at] == ')' ? 1 : 0) - (text[at] == '(' ? 1 : 0);
-    if (depth == 0) {
-      return at;
-    }
-  }
-  return text.size();
-}
-
 struct Signature {
   std::string name;
   std::string parameters;  // With their parentheses. A C name has none.
 };
 
 Signature split_signature(const std::string& whole) {
-  const std::size_t end = start_of_parameters(whole);
+  const std::size_t end = core::start_of_parameters(whole);
   const std::size_t start = start_before(whole, end, " ") + 1;  // A template's has its result.
   return {whole.substr(start, end - start), whole.substr(end)};
 }
 
 // A function that is a template's argument is demangled as "&(float relu<float>(float))".
 std::string cpp_spelling(const std::string& symbol) {
-  std::string text = demangled(symbol);
+  std::string text = core::demangled(symbol);
   for (auto at = text.rfind("&("); at != std::string::npos && at > 0;
        at = text.rfind("&(", at - 1)) {
     const std::size_t start = at + 2;
@@ -134,10 +120,10 @@ std::string kernel_table(const Survey& survey) {
 std::string undefinitions(const Survey& survey) {
   std::string names = "run parameter_sizes ";
   for (const Survey::Kernel& kernel : survey.kernels) {
-    names += demangled(kernel.cpp_symbol) + ' ';
+    names += core::demangled(kernel.cpp_symbol) + ' ';
   }
   for (const Survey::Variable& variable : survey.variables) {
-    names += demangled(variable.symbol) + ' ';
+    names += core::demangled(variable.symbol) + ' ';
   }
   std::set<std::string> words;
   for (std::size_t start = 0; start < names.size();) {
@@ -192,20 +178,6 @@ __asm__(".pushsection .tbss, \"awT\", %nobits\n" __PLUGPU_ALIGN)";
 }
 
 }  // namespace
-
-std::string demangled(const std::string& symbol) {
-  if (!symbol.starts_with("_Z")) {
-    return symbol;  // "f" would be taken for the type float.
-  }
-  const std::unique_ptr<char, decltype(&std::free)> text(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
-  std::string name = text != nullptr ? text.get() : symbol;
-  constexpr std::string_view unnamed = "(anonymous namespace)::";
-  for (auto at = name.find(unnamed); at != std::string::npos; at = name.find(unnamed, at)) {
-    name.erase(at, unnamed.size());
-  }
-  return name;
-}
 
 std::string without_c_linkage(std::string preprocessed) {
   constexpr std::string_view language = "\"C\"";

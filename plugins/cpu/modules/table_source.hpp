@@ -7,9 +7,6 @@
 
 namespace plugpu::cpu {
 
-// As C++ would spell it at global scope, with a function's parameters.
-std::string demangled(const std::string& symbol);
-
 // The symbol of an `extern "C"` kernel tells neither its namespace nor its parameters. A survey of
 // the source without that linkage does.
 std::string without_c_linkage(std::string preprocessed);
