@@ -2,6 +2,7 @@
 
 #include "interop/dlpack_device.hpp"
 #include "interop/memory_handles.hpp"
+#include "interop/row_major.hpp"
 #include "interop/tensor_layout.hpp"
 #include "memory/access.hpp"
 #include "memory/allocator.hpp"

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <climits>
-#include <cstddef>
+#include <span>
 
 #include "base/sized.hpp"
+#include "interop/row_major.hpp"
 
 namespace plugpu::core {
 namespace {
@@ -49,31 +50,26 @@ std::int64_t checked_element_count(const plugpu_tensor_info& info) {
   return empty ? 0 : count;
 }
 
-// A kernel faults on a misaligned value, and takes the device with it.
 void check_tensor_address(const plugpu_tensor_info& info, std::uint64_t size) {
   const auto address = std::bit_cast<std::uintptr_t>(info.data);
   if (address == 0 || address + size < address) {
     fail(PLUGPU_INVALID_ARGUMENT, "the tensor's {} bytes cannot lie at address {:#x}", size,
          address);
   }
-  const unsigned parts = info.type_code == dlpack::type_complex ? 2 : 1;
-  const unsigned alignment = info.type_bits / parts / CHAR_BIT;
-  if (std::has_single_bit(alignment) && address % alignment != 0) {
+  const unsigned alignment = element_alignment(info.type_code, info.type_bits);
+  if (address % alignment != 0) {
     fail(PLUGPU_INVALID_ARGUMENT, "the tensor's address {:#x} is not aligned to {} bytes", address,
          alignment);
   }
 }
 
 void check_row_major(const dlpack::Tensor& tensor) {
-  const std::vector<std::int64_t> wanted = row_major_strides(std::span(tensor.shape, tensor.rank));
-  for (std::size_t axis = 0; axis < wanted.size(); ++axis) {
-    // Nothing steps along an axis of length 1, and producers put all sorts of strides there.
-    if (tensor.shape[axis] > 1 && tensor.strides[axis] != wanted[axis]) {
-      fail(PLUGPU_UNSUPPORTED,
-           "the tensor is not contiguous: axis {} has stride {}, and row-major order needs {}. "
-           "Have its producer make a contiguous copy",
-           axis, tensor.strides[axis], wanted[axis]);
-    }
+  if (const auto axis = axis_out_of_order(tensor)) {
+    fail(PLUGPU_UNSUPPORTED,
+         "the tensor is not contiguous: axis {} has stride {}, and row-major order needs {}. "
+         "Have its producer make a contiguous copy",
+         *axis, tensor.strides[*axis],
+         row_major_strides(std::span(tensor.shape, tensor.rank))[*axis]);
   }
 }
 
@@ -95,16 +91,6 @@ std::uint64_t checked_tensor_size(const plugpu_tensor_info& info) {
   return size;
 }
 
-std::vector<std::int64_t> row_major_strides(std::span<const std::int64_t> shape) {
-  std::vector<std::int64_t> strides(shape.size());
-  std::int64_t stride = 1;
-  for (std::size_t axis = shape.size(); axis-- > 0;) {
-    strides[axis] = stride;
-    stride *= std::max<std::int64_t>(shape[axis], 1);
-  }
-  return strides;
-}
-
 plugpu_tensor_info describe_tensor(const dlpack::Tensor& tensor, std::uint32_t flags) {
   const std::uintptr_t base =
       tensor.place.has_handles() ? stand_in_for_handle : std::bit_cast<std::uintptr_t>(tensor.data);
@@ -122,7 +108,7 @@ plugpu_tensor_info describe_tensor(const dlpack::Tensor& tensor, std::uint32_t f
   info.type_bits = tensor.type_bits;
   info.type_lanes = tensor.type_lanes;
   info.size = checked_tensor_size(info);
-  if (info.size != 0 && tensor.strides != nullptr) {
+  if (info.size != 0) {
     check_row_major(tensor);
   }
   return info;

@@ -3,8 +3,6 @@
 #include <plugpu/c/dlpack.h>
 
 #include <cstdint>
-#include <span>
-#include <vector>
 
 #include "interop/dlpack_abi.hpp"
 
@@ -13,9 +11,6 @@ namespace plugpu::core {
 
 // What the elements take, in bytes. Checks the shape, the type and the address; ignores `size`.
 std::uint64_t checked_tensor_size(const plugpu_tensor_info& info);
-
-// For a shape that has been checked.
-std::vector<std::int64_t> row_major_strides(std::span<const std::int64_t> shape);
 
 // All but the device, of a tensor that plugpu can work on. `shape` points into the producer's.
 // If the tensor has a handle, `data` is left for the caller to set.
