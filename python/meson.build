@@ -45,6 +45,7 @@ extension_sources = files(
   'src/array.cpp',
   'src/devices.cpp',
   'src/doctor.cpp',
+  'src/errors.cpp',
   'src/exports.cpp',
   'src/generator.cpp',
   'src/graph.cpp',

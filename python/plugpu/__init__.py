@@ -12,14 +12,14 @@ from pathlib import Path as _Path
 from ._native import (
     Array, Device, Error, Event, Generator, Graph, Kernel, LaunchShape, Module, Stream,
     __version__, add_plugin_folder, all_gather, all_reduce, broadcast, copy, default_device,
-    device_for_local_rank, devices, doctor, gpus, reduce_scatter, set_setting,
+    device_for_local_rank, devices, doctor, elapsed_milliseconds, gpus, reduce_scatter, set_setting,
 )
 
 __all__ = [
     "Array", "Device", "Error", "Event", "Generator", "Graph", "Kernel", "LaunchShape", "Module",
     "Stream", "__version__", "add_plugin_folder", "all_gather", "all_reduce", "broadcast", "copy",
-    "default_device", "device_for_local_rank", "devices", "doctor", "gpus", "prefix",
-    "reduce_scatter", "set_setting",
+    "default_device", "device_for_local_rank", "devices", "doctor", "elapsed_milliseconds",
+    "gpus", "prefix", "reduce_scatter", "set_setting",
 ]
 
 

@@ -1,5 +1,6 @@
 #include "array.hpp"
 
+#include <algorithm>
 #include <functional>
 #include <numeric>
 
@@ -9,38 +10,41 @@
 namespace plugpu::python {
 namespace {
 
-std::vector<std::int64_t> shape_of(nb::handle given) {
-  std::vector<std::int64_t> shape;
-  const auto add = [&shape](nb::handle length) {
-    shape.push_back(static_cast<std::int64_t>(unsigned_of(length)));
-  };
+Shape shape_of(nb::handle given) {
+  const auto length_of = [](nb::handle it) { return static_cast<std::int64_t>(unsigned_of(it)); };
   if (nb::isinstance<nb::int_>(given) || PySequence_Check(given.ptr()) == 0) {
-    add(given);
-  } else {
-    for (const nb::handle length : nb::tuple(given)) {
-      add(length);
-    }
+    return Shape(std::array{length_of(given)});
   }
+  const nb::tuple lengths(given);
+  Shape shape(lengths.size());
+  std::transform(lengths.begin(), lengths.end(), shape.lengths().begin(), length_of);
   return shape;
 }
 
-std::size_t size_in_bytes(const std::vector<std::int64_t>& shape, DataType type) {
+std::size_t size_in_bytes(std::span<const std::int64_t> shape, DataType type) {
   auto size = static_cast<std::int64_t>(size_of(type));
+  bool is_empty = false;
   for (const std::int64_t length : shape) {
-    if (length < 0 || __builtin_mul_overflow(size, length, &size)) {
+    // The strides of an empty array must not overflow either.
+    if (length < 0 || __builtin_mul_overflow(size, std::max<std::int64_t>(length, 1), &size)) {
       refuse(PyExc_OverflowError, "the array's size does not fit 63 bits");
     }
+    is_empty = is_empty || length == 0;
   }
-  return size;
+  return is_empty ? 0 : size;
 }
 
+// In place, where returning an Array would move it and destroy it twice.
 template <Array::Memory Kind>
-Array make_array(Device device, nb::handle shape, nb::handle type) {
-  return {device, shape_of(shape), type.is_none() ? DataType::of<float>() : type_named(type), Kind};
+nb::typed<nb::object, Array> make_array(Device device, nb::handle shape, nb::handle type) {
+  nb::object made = nb::inst_alloc(nb::type<Array>());
+  new (nb::inst_ptr<Array>(made)) Array(device, shape_of(shape), type_named(type), Kind);
+  nb::inst_mark_ready(made);
+  return made;
 }
 
 Array from_dlpack(nb::handle producer) {
-  std::unique_ptr<Loan> loan = Loan::of_tensor(producer, /*find_stream=*/false);
+  std::unique_ptr<Loan> loan = Loan::of_tensor(producer, Loan::Use::array);
   const auto native = loan->stream();
   Array array(std::move(loan), {});
   if (native) {
@@ -52,16 +56,16 @@ Array from_dlpack(nb::handle producer) {
   return array;
 }
 
-Array view_of(nb::pointer_and_handle<Array> self, std::size_t start, std::size_t count) {
+Array view_of(nb::pointer_and_handle<Array> self, std::size_t offset, std::size_t count) {
   const Array& whole = *self.p;
-  if (start > whole.count() || count > whole.count() - start) {
+  if (offset > whole.count() || count > whole.count() - offset) {
     refuse(PyExc_IndexError,
            "the view reaches past the array's " + std::to_string(whole.count()) + " elements");
   }
   if (whole.type.bits % CHAR_BIT != 0) {
     refuse(PyExc_TypeError, "the elements are no whole bytes");
   }
-  Array part(whole.device, static_cast<char*>(whole.data) + start * size_of(whole.type), count,
+  Array part(whole.device, static_cast<char*>(whole.data) + offset * size_of(whole.type), count,
              whole.type, whole.keeper(self.h));
   part.flags = whole.flags;
   part.is_pinned = whole.is_pinned;
@@ -83,7 +87,7 @@ void fill_array(const Array& self, nb::handle value) {
 }
 
 double norm_of(const Array& self) {
-  const plugpu_type type = type_number(on_device(self).type);
+  const plugpu_type type = real_type_number(on_device(self).type);
   wait_for(self.device.current_stream());
   const WithoutGil unlocked;
   return detail::output_of<double>(plugpu_norm, self.device.handle(), type, self.data,
@@ -91,7 +95,7 @@ double norm_of(const Array& self) {
 }
 
 nb::tuple shape_tuple(const Array& self) {
-  return nb::tuple(nb::cast(self.shape));
+  return nb::tuple(nb::cast(std::vector(self.shape().begin(), self.shape().end())));
 }
 
 std::string describe_array(const Array& self) {
@@ -101,13 +105,12 @@ std::string describe_array(const Array& self) {
 
 }  // namespace
 
-Array::Array(Device its_device, std::vector<std::int64_t> its_shape, DataType its_type,
-             Memory memory)
+Array::Array(Device its_device, Shape its_shape, DataType its_type, Memory memory)
     : device(its_device),
-      size(size_in_bytes(its_shape, its_type)),
+      size(size_in_bytes(its_shape.lengths(), its_type)),
       type(its_type),
-      shape(std::move(its_shape)),
-      is_pinned(memory == Memory::pinned) {
+      is_pinned(memory == Memory::pinned),
+      shape_(std::move(its_shape)) {
   const auto allocate = is_pinned                  ? plugpu_memory_allocate_pinned
                         : memory == Memory::zeroed ? plugpu_memory_allocate_zeroed
                                                    : plugpu_memory_allocate;
@@ -123,7 +126,7 @@ Array::Array(std::unique_ptr<Loan> loan, Device expected)
   data = info.data;
   size = info.size;
   type = {static_cast<DataType::Code>(info.type_code), info.type_bits, info.type_lanes};
-  shape.assign(info.shape, info.shape + info.rank);
+  shape_ = Shape(std::span(info.shape, info.rank));
   flags = info.flags;
 }
 
@@ -132,7 +135,7 @@ Array::Array(Device its_device, std::unique_ptr<Loan> loan)
   const dlpack::Tensor& tensor = loan_->tensor();
   data = static_cast<char*>(tensor.data) + tensor.byte_offset;
   type = {static_cast<DataType::Code>(tensor.type_code), tensor.type_bits, tensor.type_lanes};
-  shape.assign(tensor.shape, tensor.shape + tensor.rank);
+  shape_ = Shape(std::span(tensor.shape, tensor.rank));
   size = count() * size_of(type);
   flags = loan_->is_read_only() ? PLUGPU_TENSOR_READ_ONLY : 0;
 }
@@ -142,7 +145,7 @@ Array::Array(Device its_device, void* first, std::size_t count, DataType its_typ
       data(first),
       size(count * size_of(its_type)),
       type(its_type),
-      shape{static_cast<std::int64_t>(count)},
+      shape_(std::array{static_cast<std::int64_t>(count)}),
       base_(std::move(base)) {}
 
 Array::~Array() {
@@ -153,7 +156,7 @@ Array::~Array() {
 }
 
 std::size_t Array::count() const {
-  return std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies());
+  return std::accumulate(shape().begin(), shape().end(), std::size_t{1}, std::multiplies());
 }
 
 void* Array::writable() const {
@@ -161,12 +164,6 @@ void* Array::writable() const {
     refuse(PyExc_ValueError, "the array is read-only");
   }
   return data;
-}
-
-void Array::wait_if_pinned() const {
-  if (is_pinned) {
-    wait_for(device.current_stream());
-  }
 }
 
 void bind_arrays(nb::module_& module) {
@@ -187,13 +184,17 @@ void bind_arrays(nb::module_& module) {
                   "Page-locked host memory. A copy between it and a device is only queued.")
       .def_static("from_dlpack", from_dlpack, "producer"_a,
                   "Shares another library's array. The current stream waits for its pending work.")
-      .def_ro("device", &Array::device, nb::rv_policy::copy)
-      .def_ro("nbytes", &Array::size)
-      .def_prop_ro("address", [](const Array& self) { return number_of(self.data); })
-      .def_prop_ro("shape", shape_tuple)
-      .def_prop_ro("size", &Array::count)
-      .def_prop_ro("dtype", [](const Array& self) { return name_of(self.type); })
-      .def("view", view_of, "start"_a, "count"_a,
+      .def_ro("device", &Array::device, nb::rv_policy::copy, "Where it is, or is pinned for.")
+      .def_ro("nbytes", &Array::size, "Its size in bytes.")
+      .def_prop_ro(
+          "address", [](const Array& self) { return number_of(self.data); },
+          "Of the first element.")
+      .def_prop_ro("shape", shape_tuple, "The length of each dimension, in row-major order.")
+      .def_prop_ro("size", &Array::count, "The number of elements.")
+      .def_prop_ro(
+          "dtype", [](const Array& self) { return name_of(self.type); },
+          "A name such as \"float32\".")
+      .def("view", view_of, "offset"_a, "count"_a,
            "Some of the elements, in one dimension, with no copy.")
       .def("fill", fill_array, "value"_a, "Queues a fill.")
       .def("norm", norm_of, "The Euclidean length. Waits.")

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <vector>
+#include <span>
 
 #include "loans.hpp"
+#include "shape.hpp"
 #include "types.hpp"
 
 namespace plugpu::python {
@@ -13,7 +14,7 @@ class Array {
  public:
   enum class Memory { uninitialized, zeroed, pinned };
 
-  Array(Device its_device, std::vector<std::int64_t> its_shape, DataType its_type, Memory memory);
+  Array(Device its_device, Shape its_shape, DataType its_type, Memory memory);
 
   // Another library's, on `expected` if that is a device.
   Array(std::unique_ptr<Loan> loan, Device expected);
@@ -28,6 +29,7 @@ class Array {
   Array(Array&&) noexcept = default;
   ~Array();
 
+  [[nodiscard]] std::span<const std::int64_t> shape() const { return shape_.lengths(); }
   [[nodiscard]] std::size_t count() const;
 
   // For copies and draws, which take host memory as PLUGPU_HOST.
@@ -35,9 +37,6 @@ class Array {
 
   // Raises ValueError if it is read-only.
   [[nodiscard]] void* writable() const;
-
-  // The host works on pinned memory at once, so copies that are queued for it must end first.
-  void wait_if_pinned() const;
 
   // What a view of this array, `self`, holds. Never another view: a long chain of them would
   // overflow the stack as it is destroyed.
@@ -49,11 +48,11 @@ class Array {
   void* data = nullptr;
   std::size_t size = 0;
   DataType type;
-  std::vector<std::int64_t> shape;
   std::uint32_t flags = 0;  // PLUGPU_TENSOR_*
   bool is_pinned = false;
 
  private:
+  Shape shape_;
   detail::Owned<void*, plugpu_memory_free_async> allocation_;
   ImportedTensor tensor_;
   std::unique_ptr<Loan> loan_;

@@ -16,6 +16,7 @@ namespace plugpu::python {
 
 using namespace nb::literals;  // NOLINT(google-build-using-namespace)
 
+void bind_errors(nb::module_& module);
 void bind_devices(nb::module_& module);
 void bind_streams(nb::module_& module);
 void bind_arrays(nb::module_& module);

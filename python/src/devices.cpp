@@ -24,19 +24,30 @@ nb::dict device_facts(Device device) {
            {"binaries", info.binaries}}) {
     facts[key] = foreign_text(text);
   }
-  facts["is_gpu"] = info.kind == PLUGPU_DEVICE_KIND_GPU;
+  facts["kind"] = info.kind == PLUGPU_DEVICE_KIND_GPU   ? "gpu"
+                  : info.kind == PLUGPU_DEVICE_KIND_CPU ? "cpu"
+                                                        : "other";
+  facts["lowest_priority"] = info.lowest_priority;
+  facts["highest_priority"] = info.highest_priority;
   facts["max_allocation"] = info.max_allocation;
   facts["memory_total"] = info.memory_total;
   facts["multiprocessor_count"] = info.multiprocessor_count;
   facts["warp_size"] = info.warp_size;
   facts["max_threads_per_block"] = info.max_threads_per_block;
   facts["max_shared_memory_per_block"] = info.max_shared_memory_per_block;
-  facts["integrated"] = device.is_integrated();
+  facts["is_integrated"] = device.is_integrated();
   return facts;
 }
 
-nb::dict memory_figures(Device device, bool pinned) {
-  const MemoryStats stats = pinned ? device.pinned_memory_stats() : device.memory_stats();
+nb::dict free_and_total(Device device) {
+  const MemoryInfo info = without_gil([device] { return device.memory_info(); });
+  nb::dict bytes;
+  bytes["free"] = info.free;
+  bytes["total"] = info.total;
+  return bytes;
+}
+
+nb::dict memory_figures(const MemoryStats& stats) {
   nb::dict figures;
   figures["live_bytes"] = stats.live_bytes;
   figures["peak_live_bytes"] = stats.peak_live_bytes;
@@ -51,22 +62,24 @@ nb::dict memory_figures(Device device, bool pinned) {
 
 void bind_device_memory(nb::class_<Device>& device) {
   device
+      .def("memory_info", free_and_total, "The bytes of the whole device: \"free\" and \"total\".")
       .def(
-          "memory_info",
-          [](Device self) {
-            const MemoryInfo info = self.memory_info();
-            return std::pair(info.free, info.total);
-          },
-          ReleaseGil(), "The free and the total bytes of the whole device.")
-      .def("memory_stats", memory_figures, "pinned"_a = false, "What plugpu's allocator holds.")
+          "memory_stats", [](Device self) { return memory_figures(self.memory_stats()); },
+          "What plugpu's allocator holds.")
+      .def(
+          "pinned_memory_stats",
+          [](Device self) { return memory_figures(self.pinned_memory_stats()); },
+          "The same, of the pinned host memory.")
       .def("reset_peak_memory", &Device::reset_peak_memory,
            "Brings the peaks down to the present figures.")
       .def("set_memory_limit", &Device::set_memory_limit, "bytes"_a.none(), ReleaseGil(),
            "Caps the reserved bytes. None lifts the cap.")
       .def(
           "write_memory_snapshot",
-          [](Device self, nb::handle path) { self.write_memory_snapshot(path_of(path)); }, "path"_a,
-          "Writes a file that PyTorch's memory viewer opens.")
+          [](Device self, nb::handle path) {
+            without_gil([self, file = path_of(path)] { self.write_memory_snapshot(file); });
+          },
+          "path"_a, "Writes a file that PyTorch's memory viewer opens.")
       .def(
           "trim",
           [](Device self) {
@@ -84,7 +97,7 @@ void bind_devices(nb::module_& module) {
   nb::class_<Device> device(module, "Device",
                             "One device, such as Device(\"cuda:1\"), Device(\"gpu\") or "
                             "Device(\"cpu\"). In a `with` block it is its backend's current one.",
-                            Scope::exit_slots<Device>(), nb::is_weak_referenceable());
+                            Scope::exit_slots(), nb::is_weak_referenceable());
   bind_device_memory(device);
   device
       .def(
@@ -94,22 +107,26 @@ void bind_devices(nb::module_& module) {
       .def(
           "__init__",
           [](Device* self, nb::handle handle) {
-            new (self) Device(static_cast<plugpu_device>(pointer_in(handle)));
+            const Device named(static_cast<plugpu_device>(pointer_in(handle)));
+            static_cast<void>(named.info());  // Refuses what is no device.
+            new (self) Device(named);
           },
           "handle"_a)
       .def_static("parse", parse_device, "text"_a, "The same as Device(text).")
-      .def_prop_ro("backend", [](Device self) { return self.backend().name(); })
-      .def_prop_ro("index", &Device::index)
-      .def_prop_ro("name", [](Device self) { return foreign_text(self.name()); })
-      .def_prop_ro("handle", [](Device self) { return c_handle(self.handle()); })
+      .def_prop_ro(
+          "backend", [](Device self) { return self.backend().name(); }, "Such as \"cuda\".")
+      .def_prop_ro("index", &Device::index, "Among its backend's devices.")
+      .def_prop_ro(
+          "name", [](Device self) { return foreign_text(self.name()); }, "The product's.")
+      .def_prop_ro(
+          "handle", [](Device self) { return c_handle(self.handle()); },
+          "For calls of the C API through ctypes.")
       .def("info", device_facts, "Facts that never change.")
       .def("can_access_peer", &Device::can_access_peer, "peer"_a,
            "Whether its kernels can use the peer's memory.")
       .def(
           "synchronize", [](Device self) { wait_for(self); }, "Waits for all its streams.")
-      .def(
-          "current_stream", [](Device self) { return AnyStream(self.current_stream()); },
-          "Where this thread's work on it goes.")
+      .def("current_stream", Scope::current_stream, "Where this thread's work on it goes.")
       .def(
           "default_stream", [](Device self) { return AnyStream(self.default_stream()); },
           "The vendor's legacy default stream.")
@@ -120,7 +137,7 @@ void bind_devices(nb::module_& module) {
            "One dimension, with a thread for each of up to 2**32 elements.")
       .def(
           "native_context", [](Device self) { return number_of(self.native_context()); },
-          "The vendor's context.")
+          ReleaseGil(), "The vendor's context.")
       .def(
           "dlpack_device",
           [](Device self) {
@@ -130,11 +147,15 @@ void bind_devices(nb::module_& module) {
           "DLPack's device type and index.")
       .def("__enter__",
            [](nb::pointer_and_handle<Device> self) {
-             Scope::open(self.p, Scope::Kind::device, self.p->handle());
+             Scope::open(self.h, *self.p);
              return nb::borrow(self.h);
            })
       .def(
           "__eq__", [](Device self, Device other) { return self == other; }, nb::is_operator())
+      .def(
+          "__lt__", [](Device self, Device other) { return self < other; }, nb::is_operator())
+      .def(
+          "__le__", [](Device self, Device other) { return self <= other; }, nb::is_operator())
       .def("__hash__", [](Device self) { return number_of(self.handle()); })
       .def("__reduce__",
            [](Device self) {

@@ -60,10 +60,7 @@ nb::list rows_of(const auto& rows) {
 }
 
 nb::dict examine() {
-  const Report report = [] {
-    const WithoutGil unlocked;
-    return doctor();
-  }();
+  const Report report = without_gil(doctor);
   nb::dict result;
   result["folders"] = rows_of(report.folders);
   result["plugins"] = rows_of(report.plugins);

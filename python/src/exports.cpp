@@ -1,6 +1,8 @@
 // Lending an Array to another library.
 
 #include "array.hpp"
+#include "errors.hpp"
+#include "interop/row_major.hpp"
 #include "streams.hpp"
 #include "waits.hpp"
 
@@ -47,8 +49,8 @@ nb::object to_capsule(const Array& array, std::optional<std::intptr_t> stream,
                                 .device = array.device.handle(),
                                 .data = array.data,
                                 .size = array.size,
-                                .shape = array.shape.data(),
-                                .rank = static_cast<std::int32_t>(array.shape.size()),
+                                .shape = array.shape().data(),
+                                .rank = static_cast<std::int32_t>(array.shape().size()),
                                 .type_code = static_cast<std::uint8_t>(array.type.code),
                                 .type_bits = array.type.bits,
                                 .type_lanes = array.type.lanes};
@@ -90,16 +92,15 @@ void describe_buffer(nb::handle self, Py_buffer& buffer, int wanted) {
   if (type == nullptr || type->format == nullptr) {
     refuse(PyExc_BufferError, "the buffer protocol has no " + name_of(array.type) + ": use DLPack");
   }
-  if ((wanted & PyBUF_F_CONTIGUOUS) == PyBUF_F_CONTIGUOUS && array.shape.size() > 1) {
+  if ((wanted & PyBUF_F_CONTIGUOUS) == PyBUF_F_CONTIGUOUS && array.shape().size() > 1) {
     refuse(PyExc_BufferError, "the array is in row-major order");
   }
   wait_for(array.device.current_stream());
 
   const auto item_size = static_cast<Py_ssize_t>(size_of(array.type));
-  auto strides = std::make_unique<std::vector<Py_ssize_t>>(array.shape.size());
-  Py_ssize_t stride = item_size;
-  for (std::size_t axis = strides->size(); axis-- > 0; stride *= array.shape[axis]) {
-    (*strides)[axis] = stride;
+  auto strides = std::make_unique<std::vector<Py_ssize_t>>(core::row_major_strides(array.shape()));
+  for (Py_ssize_t& stride : *strides) {
+    stride *= item_size;
   }
   if (PyBuffer_FillInfo(&buffer, self.ptr(), array.data, static_cast<Py_ssize_t>(array.size),
                         (array.flags & PLUGPU_TENSOR_READ_ONLY) != 0 ? 1 : 0, wanted) != 0) {
@@ -107,24 +108,68 @@ void describe_buffer(nb::handle self, Py_buffer& buffer, int wanted) {
   }
   if ((wanted & PyBUF_ND) == PyBUF_ND) {
     buffer.itemsize = item_size;
-    buffer.ndim = static_cast<int>(array.shape.size());
-    buffer.shape = const_cast<Py_ssize_t*>(array.shape.data());
+    buffer.ndim = static_cast<int>(array.shape().size());
+    buffer.shape = const_cast<Py_ssize_t*>(array.shape().data());
     buffer.strides = buffer.strides != nullptr ? strides->data() : nullptr;
     buffer.format = buffer.format != nullptr ? const_cast<char*>(type->format) : nullptr;
   }
   buffer.internal = strides.release();
 }
 
+// Note [NumPy hides a buffer's failure]
+// NumPy asks for the buffer, drops any exception, and then calls __array__. But a wait reports a
+// failed kernel, or Ctrl-C, only once. So each thread keeps its latest failure for __array__.
+class HiddenFailure {
+ public:
+  static void forget() { Py_CLEAR(latest().exception); }
+
+  // Of the pending exception it keeps a copy, as the original will gather frames and their arrays.
+  static void keep(nb::handle array) {
+    nb::python_error pending;
+    nb::object kept = nb::borrow(pending.value());
+    try {
+      kept = nb::module_::import_("copy").attr("copy")(kept);
+    } catch (const nb::python_error&) {  // NOLINT(bugprone-empty-catch): then the original serves.
+    }
+    forget();
+    latest() = {array.ptr(), kept.release().ptr()};
+    pending.restore();
+  }
+
+  static void raise_if_of(nb::handle array) {
+    if (latest().exception != nullptr && latest().array == array.ptr()) {
+      const nb::object exception = nb::steal(std::exchange(latest().exception, nullptr));
+      PyErr_SetObject(exception.type().ptr(), exception.ptr());
+      nb::raise_python_error();
+    }
+  }
+
+ private:
+  struct Failure {
+    const PyObject* array;
+    PyObject* exception;
+  };
+
+  static Failure& latest() {
+    thread_local Failure failure{};
+    return failure;
+  }
+};
+
 int get_buffer(PyObject* self, Py_buffer* buffer, int wanted) noexcept {
   buffer->obj = nullptr;
+  HiddenFailure::forget();
   try {
     describe_buffer(self, *buffer, wanted);
     return 0;
   } catch (nb::python_error& error) {
     error.restore();
+  } catch (const Error& error) {
+    set_python_error(error);
   } catch (const std::exception& error) {
     PyErr_SetString(PyExc_BufferError, error.what());
   }
+  HiddenFailure::keep(self);
   return -1;
 }
 
@@ -149,6 +194,7 @@ void bind_exports(nb::class_<Array>& array) {
            "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none())
       // NumPy asks this once the buffer was refused, and would otherwise wrap the object itself.
       .def("__array__", [](nb::handle self, const nb::args& arguments, const nb::kwargs& options) {
+        HiddenFailure::raise_if_of(self);
         const nb::object view = checked(PyMemoryView_FromObject(self.ptr()));
         return nb::module_::import_("numpy").attr("asarray")(view, *arguments, **options);
       });

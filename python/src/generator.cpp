@@ -36,18 +36,12 @@ void draw_into(LockedGenerator& generator, nb::handle object, auto check_type, a
   const Array& array = operands.add_device_or_host(object);
   const plugpu_type type = check_type(array.type);
   void* values = array.writable();
-  array.wait_if_pinned();
+  if (array.is_pinned) {
+    operands.wait_for_earlier_work();
+  }
   operands.run([&] {
     generator.use([&](Generator& it) { check(draw(it.handle(), array, type, values)); });
   });
-}
-
-plugpu_type real_type(DataType type) {
-  if (type.code != DataType::Code::floating && type.code != DataType::Code::bfloat) {
-    refuse(PyExc_TypeError, "the array is of " + name_of(type) +
-                                ", and not of float32, float64, float16 or bfloat16");
-  }
-  return type_number(type);
 }
 
 plugpu_type word_type(DataType type) {
@@ -59,7 +53,7 @@ plugpu_type word_type(DataType type) {
 
 template <auto Draw>
 void draw_reals(LockedGenerator& self, nb::handle object, double first, double second) {
-  draw_into(self, object, real_type,
+  draw_into(self, object, real_type_number,
             [=](auto* state, const Array& array, plugpu_type type, void* values) {
               return Draw(state, array.place(), type, values, array.count(), first, second);
             });
@@ -102,12 +96,16 @@ void bind_generators(nb::module_& module) {
             new (self) LockedGenerator(Generator(unsigned_of(seed), unsigned_of(subsequence)));
           },
           "seed"_a, "subsequence"_a = 0)
-      .def_prop_ro("seed", [](LockedGenerator& self) { return self.state().seed; })
-      .def_prop_ro("subsequence", [](LockedGenerator& self) { return self.state().subsequence; })
+      .def_prop_ro(
+          "seed", [](LockedGenerator& self) { return self.state().seed; }, "What it was made with.")
+      .def_prop_ro(
+          "subsequence", [](LockedGenerator& self) { return self.state().subsequence; },
+          "Which of the seed's independent sequences it draws from.")
       .def_prop_rw(
           "offset", [](LockedGenerator& self) { return self.state().offset; },
-          [](LockedGenerator& self, std::uint64_t offset) {
-            self.use_without_gil([offset](Generator& it) { it.set_offset(offset); });
+          [](LockedGenerator& self, nb::handle number) {
+            self.use_without_gil(
+                [offset = unsigned_of(number)](Generator& it) { it.set_offset(offset); });
           },
           "How many values it has drawn. Set it to skip or to go back.")
       .def("uniform", draw_reals<plugpu_generator_uniform>, "array"_a, "low"_a = 0.0,
@@ -117,7 +115,12 @@ void bind_generators(nb::module_& module) {
       .def("bits", draw_bits, "array"_a, "Fills an array of 32-bit integers with random bits.")
       .def("save", save_state, "The state, in a form that loads on any machine and later version.")
       .def("load", load_state, "state"_a, "Takes a saved state.")
-      .def("__getstate__", save_state)
+      // What pickle does by itself, but only from protocol 2 on.
+      .def("__reduce__",
+           [](nb::pointer_and_handle<LockedGenerator> self) {
+             return nb::make_tuple(nb::module_::import_("copyreg").attr("__newobj__"),
+                                   nb::make_tuple(self.h.type()), save_state(*self.p));
+           })
       .def("__setstate__",
            [](LockedGenerator& self, const nb::bytes& state) {
              load_state(*new (&self) LockedGenerator(Generator(0)), state);

@@ -84,7 +84,8 @@ void bind_graphs(nb::module_& module) {
       .def("__exit__", &Capture::exit, "failure"_a.none(), "rest"_a);
   nb::class_<CapturedGraph>(
       module, "Graph",
-      "Work that is captured once and replayed. It keeps its arrays and modules alive.")
+      "Work that is captured once and replayed. It keeps its arrays and modules alive.",
+      nb::is_weak_referenceable())
       .def(nb::init())
       .def(
           "capture",

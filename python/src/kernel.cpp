@@ -1,5 +1,6 @@
 #include <nanobind/stl/map.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "operands.hpp"
@@ -68,44 +69,75 @@ class Arguments {
     add_value(bytes, sizeof address, address != nullptr ? PLUGPU_ARGUMENT_MEMORY : 0);
   }
 
-  // A NumPy scalar or record, a ctypes value, or bytes.
-  bool add_bytes(nb::handle object, bool any_shape) {
-    std::unique_ptr<Loan> loan = nb::isinstance<Array>(object) ? nullptr : Loan::of_buffer(object);
-    if (loan == nullptr) {
-      return false;
+  // The object's buffer, unless it is an array. So a NumPy scalar or record, a ctypes value or
+  // bytes.
+  static std::unique_ptr<Loan> value_in(nb::handle object) {
+    if (nb::isinstance<Array>(object) || PyObject_CheckBuffer(object.ptr()) == 0 ||
+        nb::hasattr(object, "__dlpack__")) {
+      return nullptr;
     }
-    if (!any_shape && !nb::isinstance<nb::bytes>(object) &&
-        (!loan->is_buffer_of_one_value() || nb::hasattr(object, "__dlpack__"))) {
-      return false;
-    }
-    records_.push_back({loan->tensor().data, static_cast<std::uint32_t>(loan->buffer_size()), 0});
+    std::unique_ptr<Loan> loan = Loan::of_buffer(object);
+    const bool is_value =
+        loan != nullptr && (loan->is_buffer_of_one_value() || nb::isinstance<nb::bytes>(object));
+    return is_value ? std::move(loan) : nullptr;
+  }
+
+  void add_bytes(std::unique_ptr<Loan> loan) {
+    const std::size_t size = std::min<std::size_t>(loan->buffer_size(), UINT32_MAX);
+    records_.push_back({loan->tensor().data, static_cast<std::uint32_t>(size), 0});
     lent_.push_back(std::move(loan));
-    return true;
   }
 
   void add_as_it_is(nb::handle object) {
     if (object.is_none()) {
       add_address(nullptr);
-    } else if (nb::isinstance<Array>(object) || !add_bytes(object, /*any_shape=*/false)) {
-      if (nb::isinstance<nb::int_>(object) || nb::isinstance<nb::float_>(object)) {
-        refuse_argument(
-            PyExc_TypeError,
-            "is a Python number, which has no C type. Give the kernel a signature, as in "
-            "module.kernel(name, \"float*, int\"), or pass a NumPy scalar");
-      }
+    } else if (auto value = value_in(object)) {
+      add_bytes(std::move(value));
+    } else if (nb::isinstance<nb::int_>(object) || nb::isinstance<nb::float_>(object)) {
+      refuse_argument(PyExc_TypeError,
+                      "is a Python number, which has no C type. Give the kernel a signature, as in "
+                      "module.kernel(name, \"float*, int\"), or pass a NumPy scalar");
+    } else {
       add_address(operands_.add(object, kernel_.device).data);
     }
   }
 
   void add_as(nb::handle object, const Parameter& parameter) {
     if (parameter.is_pointer) {
-      add_address(object.is_none() ? nullptr : address_for(object, parameter));
+      add_pointer(object, parameter);
     } else if (parameter.type) {
-      add_value(encode(object, *parameter.type), size_of(*parameter.type));
-    } else if (!add_bytes(object, /*any_shape=*/true)) {
+      add_number(object, parameter, *parameter.type);
+    } else if (auto bytes = nb::isinstance<Array>(object) ? nullptr : Loan::of_buffer(object)) {
+      add_bytes(std::move(bytes));
+    } else {
       refuse_argument(PyExc_TypeError, "is \"" + parameter.text +
                                            "\", a type that plugpu does not know. Pass its bytes, "
                                            "such as a ctypes value or a NumPy scalar");
+    }
+  }
+
+  void add_number(nb::handle object, const Parameter& parameter, DataType type) try {
+    add_value(encode(object, type), size_of(type));
+  } catch (const nb::python_error& error) {
+    for (PyObject* kind : {PyExc_TypeError, PyExc_OverflowError}) {
+      if (error.matches(kind)) {
+        refuse_argument(kind, "is \"" + parameter.text + "\": " + nb::str(error.value()).c_str());
+      }
+    }
+    throw;
+  }
+
+  // A value that holds an address must not be taken for an array, which would pass its own.
+  void add_pointer(nb::handle object, const Parameter& parameter) {
+    std::unique_ptr<Loan> value = nb::isinstance<nb::bytes>(object) ? nullptr : value_in(object);
+    if (value != nullptr && value->is_buffer_of_a_pointer()) {
+      add_bytes(std::move(value));
+    } else if (value != nullptr || nb::isinstance<nb::int_>(object)) {
+      refuse_argument(PyExc_TypeError, "is \"" + parameter.text +
+                                           "\", and a single value is no array. For an address, "
+                                           "pass ctypes.c_void_p(address)");
+    } else {
+      add_address(object.is_none() ? nullptr : address_for(object, parameter));
     }
   }
 
@@ -143,6 +175,10 @@ nb::tuple tuple_of(Dim3 extent) {
   return nb::make_tuple(extent.x, extent.y, extent.z);
 }
 
+nb::tuple fields_of(const LaunchShape& shape) {
+  return nb::make_tuple(tuple_of(shape.grid), tuple_of(shape.block), shape.shared_memory);
+}
+
 void bind_launch_shape(nb::module_& module) {
   nb::class_<LaunchShape>(
       module, "LaunchShape",
@@ -153,12 +189,26 @@ void bind_launch_shape(nb::module_& module) {
             new (self) LaunchShape{extent_of(grid), extent_of(block), shared_memory};
           },
           "grid"_a = 1, "block"_a = 1, "shared_memory"_a = 0)
-      .def_prop_ro("grid", [](const LaunchShape& self) { return tuple_of(self.grid); })
-      .def_prop_ro("block", [](const LaunchShape& self) { return tuple_of(self.block); })
-      .def_ro("shared_memory", &LaunchShape::shared_memory)
+      .def_prop_ro(
+          "grid", [](const LaunchShape& self) { return tuple_of(self.grid); },
+          "Blocks in x, y and z.")
+      .def_prop_ro(
+          "block", [](const LaunchShape& self) { return tuple_of(self.block); },
+          "Threads in x, y and z.")
+      .def_ro("shared_memory", &LaunchShape::shared_memory, "Dynamic, in bytes a block.")
+      .def(
+          "__eq__",
+          [](const LaunchShape& self, const LaunchShape& other) {
+            return fields_of(self).equal(fields_of(other));
+          },
+          nb::is_operator())
+      .def("__hash__", [](const LaunchShape& self) { return nb::hash(fields_of(self)); })
+      .def("__reduce__",
+           [](const LaunchShape& self) {
+             return nb::make_tuple(nb::type<LaunchShape>(), fields_of(self));
+           })
       .def("__repr__", [](const LaunchShape& self) {
-        return nb::str("plugpu.LaunchShape({}, {}, {})")
-            .format(tuple_of(self.grid), tuple_of(self.block), self.shared_memory);
+        return nb::str("plugpu.LaunchShape{}").format(fields_of(self));
       });
 }
 
@@ -200,24 +250,20 @@ LoadedModule load_module(Device device, nb::handle image) {
 
 BoundKernel find_kernel(nb::pointer_and_handle<LoadedModule> self, const std::string& name,
                         std::optional<std::string_view> signature) {
-  BoundKernel found{
-      .keeper = nb::borrow(self.h),
-      .module = self.p,
-      .kernel = {},
-      .device = self.p->module.device(),
-      .name = name,
-      .parameters = signature ? std::optional(parse_signature(*signature)) : std::nullopt};
-  {
-    const WithoutGil unlocked;
-    found.kernel = self.p->module.kernel(name);
-  }
-  return found;
+  auto parameters = signature ? std::optional(parse_signature(*signature)) : std::nullopt;
+  return {.keeper = nb::borrow(self.h),
+          .module = self.p,
+          .kernel = without_gil([&] { return self.p->module.kernel(name); }),
+          .device = self.p->module.device(),
+          .name = name,
+          .parameters = std::move(parameters)};
 }
 
 Array find_variable(nb::pointer_and_handle<LoadedModule> self, std::string_view name,
                     nb::handle dtype) {
   const DataType type = type_named(dtype);
-  const BufferView<std::byte> bytes = self.p->module.variable<std::byte>(name);
+  const BufferView<std::byte> bytes =
+      without_gil([&] { return self.p->module.variable<std::byte>(name); });
   if (bytes.size() % size_of(type) != 0) {
     refuse(PyExc_TypeError, std::string(name) + " has " + std::to_string(bytes.size()) +
                                 " bytes, which are no whole elements of " + name_of(type));
@@ -230,17 +276,18 @@ Array find_variable(nb::pointer_and_handle<LoadedModule> self, std::string_view 
 
 void bind_kernels(nb::module_& module) {
   bind_launch_shape(module);
-  nb::class_<BoundKernel>(module, "Kernel", "A function of a Module, which it keeps alive.")
-      .def_ro("device", &BoundKernel::device, nb::rv_policy::copy)
-      .def_ro("name", &BoundKernel::name)
+  nb::class_<BoundKernel>(module, "Kernel", "A function of a Module, which it keeps alive.",
+                          nb::is_weak_referenceable())
+      .def_ro("device", &BoundKernel::device, nb::rv_policy::copy, "Where it runs.")
+      .def_ro("name", &BoundKernel::name, "As it was asked for.")
       .def(
           "launch",
           [](const BoundKernel& self, const LaunchShape& shape, const nb::args& arguments) {
             Arguments(self, arguments).launch(shape);
           },
           "shape"_a, "arguments"_a,
-          "Queues the kernel. A pointer is any library's array, in that library's stream order, or "
-          "None.")
+          "Queues the kernel. A pointer is any library's array, in that library's stream order, a "
+          "ctypes pointer, or None.")
       .def("info", kernel_facts, "Its limits, what it uses, and the vendor's handles.")
       .def(
           "occupancy",
@@ -253,7 +300,8 @@ void bind_kernels(nb::module_& module) {
         return "<plugpu.Kernel " + self.name + " on " + self.device.to_string() + '>';
       });
 
-  nb::class_<LoadedModule>(module, "Module", "Code that is loaded on one device.")
+  nb::class_<LoadedModule>(module, "Module", "Code that is loaded on one device.",
+                           nb::is_weak_referenceable())
       .def_static("compile", compile_module, "device"_a, "source"_a, "options"_a = nb::tuple(),
                   nb::kw_only(), "name"_a = nb::none(), "headers"_a = nb::none(),
                   "kernels"_a = nb::tuple(),
@@ -261,12 +309,14 @@ void bind_kernels(nb::module_& module) {
                   "texts by name, and `kernels` lists templates to instantiate.")
       .def_static("load", load_module, "device"_a, "image"_a,
                   "From the bytes of a bundle, or of a vendor's binary.")
-      .def_prop_ro("device", [](const LoadedModule& self) { return self.module.device(); })
+      .def_prop_ro(
+          "device", [](const LoadedModule& self) { return self.module.device(); },
+          "Where it is loaded.")
       .def("kernel", find_kernel, "name"_a, "signature"_a = nb::none(),
            "By its C++ name. With a signature, such as \"float* y, float a\", a launch converts "
            "numbers and checks the arrays' types.")
-      .def("variable", find_variable, "name"_a, "dtype"_a = "float32",
-           "A __device__ or __constant__ variable.")
+      .def("variable", find_variable, "name"_a, "dtype"_a = nb::none(),
+           "A __device__ or __constant__ variable. The default type is float32.")
       .def("__repr__", [](const LoadedModule& self) {
         return "<plugpu.Module on " + self.module.device().to_string() + '>';
       });

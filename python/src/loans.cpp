@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "interop/row_major.hpp"
 #include "types.hpp"
 
 namespace plugpu::python {
@@ -89,11 +90,11 @@ std::optional<plugpu_native_stream> stream_in_interface(nb::handle producer) {
 }
 
 // In a record's format, the names of the fields stand between colons.
-bool holds_objects(std::string_view format) {
+bool format_has(std::string_view format, std::string_view letters) {
   bool is_name = false;
   for (const char letter : format) {
     is_name = is_name != (letter == ':');
-    if (letter == 'O' && !is_name) {
+    if (!is_name && letters.find(letter) != std::string_view::npos) {
       return true;
     }
   }
@@ -109,7 +110,9 @@ nb::object stream_argument(DlpackDevice place) {
   if (type == dlpack::device_cpu) {
     return nb::none();  // Pinned memory.
   }
-  const std::uintptr_t native = number_of(device.current_stream().native());
+  // Waiting for the producer's work would break a capture, in which nothing runs yet.
+  const StreamView current = device.current_stream();
+  const std::uintptr_t native = current.is_capturing() ? 0 : number_of(current.native());
   return nb::int_(native == 0 && type == dlpack::device_cuda ? cuda_default_stream : native);
 }
 
@@ -157,8 +160,11 @@ std::unique_ptr<Loan> Loan::of_buffer(nb::handle producer) {
     return nullptr;
   }
   const std::string_view format = buffer.format != nullptr ? buffer.format : "B";
-  if (holds_objects(format)) {
+  if (format_has(format, "O")) {
     refuse(PyExc_TypeError, "the array holds Python objects");
+  }
+  if (format_has(format, ">!")) {
+    refuse(PyExc_BufferError, "the array is big-endian");
   }
   const std::optional<DataType> known = type_of_format(format, buffer.itemsize);
   const DataType type = known.value_or(DataType::of<std::uint8_t>());
@@ -180,20 +186,20 @@ std::unique_ptr<Loan> Loan::of_buffer(nb::handle producer) {
   return loan;
 }
 
-std::unique_ptr<Loan> Loan::of_tensor(nb::handle producer, bool find_stream) {
+std::unique_ptr<Loan> Loan::of_tensor(nb::handle producer, Use use) {
   if (std::unique_ptr<Loan> loan(new Loan); loan->take_through_table(producer)) {
     return loan;
   }
   if (!nb::hasattr(producer, "__dlpack__")) {
-    refuse(PyExc_TypeError,
-           nb::inst_name(producer).c_str() +
-               std::string(" is no contiguous array: it has neither __dlpack__ nor such a buffer"));
+    refuse(PyExc_TypeError, std::string("cannot take ") + nb::inst_name(producer).c_str() +
+                                " as an array: it has no __dlpack__" +
+                                (use == Use::operand ? ", and no contiguous buffer" : ""));
   }
   std::unique_ptr<Loan> loan(new Loan);
   const nb::object place = producer.attr("__dlpack_device__")();
   const DlpackDevice where{nb::cast<std::int32_t>(nb::int_(place[0])),
                            nb::cast<std::int32_t>(place[1])};
-  if (find_stream && where.type != dlpack::device_cpu) {
+  if (use == Use::operand && where.type != dlpack::device_cpu) {
     loan->stream_ = stream_in_interface(producer);
   }
   loan->take_capsule(ask_for_capsule(
@@ -241,14 +247,18 @@ void Loan::take_capsule(nb::handle capsule) {
 
 bool Loan::is_plain() const {
   const dlpack::Tensor& it = tensor();
-  const std::size_t item_size = std::size_t{it.type_bits} * it.type_lanes / CHAR_BIT;
-  bool plain = !it.place.has_handles() && it.type_bits % CHAR_BIT == 0 && item_size != 0 &&
-               (number_of(it.data) + it.byte_offset) % item_size == 0;
-  std::int64_t stride = 1;
-  for (std::int32_t axis = it.rank; it.strides != nullptr && axis-- > 0; stride *= it.shape[axis]) {
-    plain = plain && (it.shape[axis] == 1 || it.strides[axis] == stride);
+  const unsigned alignment = core::element_alignment(it.type_code, it.type_bits);
+  return !it.place.has_handles() && it.type_bits % CHAR_BIT == 0 &&
+         (number_of(it.data) + it.byte_offset) % alignment == 0 && !core::axis_out_of_order(it);
+}
+
+bool Loan::is_buffer_of_a_pointer() const {
+  if (!is_buffer_of_one_value() || buffer_.format == nullptr) {
+    return false;
   }
-  return plain;
+  // As ctypes writes them: "<P" and "<z" for void* and char*, and "&<f" for float*.
+  const std::string_view format = buffer_.format;
+  return format.starts_with('&') || format.ends_with('P') || format.ends_with('z');
 }
 
 Loan::~Loan() {
@@ -275,13 +285,18 @@ void Loan::hand_back(typename Managed::Public* managed) noexcept {
 }
 
 void return_loans() {
-  if (ended_loans.load(std::memory_order_relaxed) == nullptr) {
+  // A producer may own an Array in turn, and a long chain of those must not overflow the stack.
+  thread_local bool is_returning = false;
+  if (ended_loans.load(std::memory_order_relaxed) == nullptr || std::exchange(is_returning, true)) {
     return;
   }
   const nb::error_scope keeps_a_pending_exception;
-  for (Loan* loan = ended_loans.exchange(nullptr); loan != nullptr;) {
-    delete std::exchange(loan, loan->next_);
+  while (Loan* loan = ended_loans.exchange(nullptr)) {
+    while (loan != nullptr) {
+      delete std::exchange(loan, loan->next_);
+    }
   }
+  is_returning = false;
 }
 
 nb::object capsule_of(DLManagedTensorVersioned* managed) {

@@ -23,8 +23,9 @@ class Loan {
   // Null, with no exception set, if the object has no contiguous buffer.
   static std::unique_ptr<Loan> of_buffer(nb::handle producer);
 
-  // With `find_stream` a slower look for the producer's stream is worth it.
-  static std::unique_ptr<Loan> of_tensor(nb::handle producer, bool find_stream);
+  // For an operand a slower look for the producer's stream is worth it.
+  enum class Use { array, operand };
+  static std::unique_ptr<Loan> of_tensor(nb::handle producer, Use use);
 
   // The other way: a capsule for host memory that `owner` keeps alive, where the core lends none.
   static nb::object capsule_for(nb::handle owner, const dlpack::Tensor& tensor, bool is_versioned);
@@ -37,6 +38,7 @@ class Loan {
   [[nodiscard]] bool is_read_only() const { return (managed_.flags & dlpack::flag_read_only) != 0; }
   [[nodiscard]] std::size_t buffer_size() const { return buffer_.len; }
   [[nodiscard]] bool is_buffer_of_one_value() const { return buffer_.ndim == 0; }
+  [[nodiscard]] bool is_buffer_of_a_pointer() const;
 
   // Whether it has an address, and whole, aligned elements with no gaps.
   [[nodiscard]] bool is_plain() const;

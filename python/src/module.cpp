@@ -7,28 +7,6 @@
 namespace plugpu::python {
 namespace {
 
-void translate(const std::exception_ptr& failure, void* type) {
-  try {
-    std::rethrow_exception(failure);
-  } catch (const Error& error) {
-    const nb::handle kind(static_cast<PyObject*>(type));
-    const nb::object raised = kind(foreign_text(error.what()));
-    raised.attr("status") = to_string(error.status());
-    raised.attr("vendor_code") = error.vendor_code();
-    PyErr_SetObject(kind.ptr(), raised.ptr());
-  }
-}
-
-void bind_errors(nb::module_& module) {
-  const nb::object type = checked(PyErr_NewExceptionWithDoc(
-      "plugpu.Error",
-      "A failed call. `status` is a name such as \"out_of_memory\", and `vendor_code` is the "
-      "driver's own number, or 0.",
-      PyExc_RuntimeError, nullptr));
-  module.attr("Error") = type;
-  nb::register_exception_translator(translate, type.inc_ref().ptr());
-}
-
 void bind_settings(nb::module_& module) {
   module.def(
       "set_setting",

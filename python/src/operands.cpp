@@ -42,7 +42,7 @@ const Array& Operands::add(nb::handle object, Device expected) {
   }
   std::unique_ptr<Loan> loan = Loan::of_buffer(object);
   if (loan == nullptr) {
-    loan = Loan::of_tensor(object, /*find_stream=*/true);
+    loan = Loan::of_tensor(object, Loan::Use::operand);
   }
   const auto native = loan->stream();
   const Device direct = native ? device_for_direct_use(*loan, expected) : Device();
@@ -56,6 +56,18 @@ const Array& Operands::add(nb::handle object, Device expected) {
 const Array& Operands::add_device_or_host(nb::handle object) {
   std::unique_ptr<Loan> loan = own_array(object) == nullptr ? Loan::of_buffer(object) : nullptr;
   return loan != nullptr ? borrowed_.emplace_front(Device(), std::move(loan)) : add(object);
+}
+
+void Operands::wait_for_earlier_work() const {
+  for (const Device device : own_) {
+    wait_for(device.current_stream());
+  }
+  for (const auto& [device, stream] : foreign_) {
+    wait_for(device.current_stream());
+    if (stream) {
+      wait_for(stream->view);
+    }
+  }
 }
 
 void Operands::run_among_streams(const std::function<void()>& work) {
@@ -75,6 +87,9 @@ void Operands::run_among_streams(const std::function<void()>& work) {
     running.push_back(side.running);
     if (std::ranges::find(own_, device) != own_.end()) {
       side.include(device.current_stream());
+    }
+    if (!side.others.empty() && side.running.is_capturing()) {
+      std::erase_if(side.others, [](StreamView other) { return !other.is_capturing(); });
     }
   }
   {

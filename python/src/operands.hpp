@@ -13,7 +13,8 @@
 // follow the operation. So where the library tells its current stream, the operation runs there,
 // unless the program has made a stream of plugpu's current; and every other stream that has a part
 // in it is ordered with that one, before and after. Where it tells none, as on the host, the call
-// waits for the operation.
+// waits for the operation. A captured operation does not run yet, and a graph cannot wait for work
+// outside it, so there only captured streams have a part.
 namespace plugpu::python {
 
 // The arrays of one operation.
@@ -28,6 +29,9 @@ class Operands {
 
   // For memory that plugpu's current stream on the device may have work for.
   void add_own(Device device) { own_.push_back(device); }
+
+  // For work that the host does itself, or has to see through. Ctrl-C can end only this wait.
+  void wait_for_earlier_work() const;
 
   // Calls `work` without the interpreter's lock.
   void run(const auto& work) {

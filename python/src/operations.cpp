@@ -28,11 +28,8 @@ void copy_array(nb::handle destination, nb::handle source) {
   void* target = to.writable();
   // A buffer may be memory that its owner has pinned, with which a copy is only queued.
   const Device awaited = !to.device ? from.device : !from.device ? to.device : Device();
-  if (awaited) {
-    wait_for(awaited.current_stream());
-  } else if (to.is_pinned && from.is_pinned) {
-    to.wait_if_pinned();
-    from.wait_if_pinned();
+  if (awaited || (to.is_pinned && from.is_pinned)) {
+    operands.wait_for_earlier_work();
   }
   operands.run([&] {
     check(plugpu_copy(to.place(), target, from.place(), from.data, to.size));
@@ -42,11 +39,13 @@ void copy_array(nb::handle destination, nb::handle source) {
   });
 }
 
+constexpr auto all_written = [](std::size_t /*place*/) { return true; };
+constexpr auto all_read = [](std::size_t /*place*/) { return false; };
+
 class Members {
  public:
-  enum class Access { read, write };
-
-  std::vector<plugpu_buffer_view> add(nb::handle arrays, Access access) {
+  // `is_written` takes the place in the list.
+  std::vector<plugpu_buffer_view> add(nb::handle arrays, auto is_written) {
     std::vector<plugpu_buffer_view> members;
     // A tuple, so that another thread cannot take an array away.
     for (const nb::handle object : lists_.emplace_back(arrays)) {
@@ -54,7 +53,7 @@ class Members {
       check_same_type(type_.value_or(array.type), array.type, /*allow_bytes=*/false);
       type_ = array.type;
       members.push_back({array.device.handle(),
-                         access == Access::write ? array.writable() : array.data, array.size});
+                         is_written(members.size()) ? array.writable() : array.data, array.size});
     }
     return members;
   }
@@ -86,7 +85,7 @@ void check_same_length(std::size_t destinations, std::size_t sources) {
 
 void all_reduce_arrays(nb::handle arrays, std::string_view reduction) {
   Members members;
-  const auto all = members.add(arrays, Members::Access::write);
+  const auto all = members.add(arrays, all_written);
   members.operands.run([&, type = members.type(), how = reduction_named(reduction)] {
     check(plugpu_all_reduce(all.data(), all.size(), type, how));
   });
@@ -94,14 +93,14 @@ void all_reduce_arrays(nb::handle arrays, std::string_view reduction) {
 
 void broadcast_arrays(nb::handle arrays, std::size_t root) {
   Members members;
-  const auto all = members.add(arrays, Members::Access::write);
+  const auto all = members.add(arrays, [root](std::size_t place) { return place != root; });
   members.operands.run([&] { check(plugpu_broadcast(all.data(), all.size(), root)); });
 }
 
 void all_gather_arrays(nb::handle destinations, nb::handle sources) {
   Members members;
-  const auto to = members.add(destinations, Members::Access::write);
-  const auto from = members.add(sources, Members::Access::read);
+  const auto to = members.add(destinations, all_written);
+  const auto from = members.add(sources, all_read);
   check_same_length(to.size(), from.size());
   members.operands.run([&] { check(plugpu_all_gather(to.data(), from.data(), to.size())); });
 }
@@ -109,8 +108,8 @@ void all_gather_arrays(nb::handle destinations, nb::handle sources) {
 void reduce_scatter_arrays(nb::handle destinations, nb::handle sources,
                            std::string_view reduction) {
   Members members;
-  const auto to = members.add(destinations, Members::Access::write);
-  const auto from = members.add(sources, Members::Access::read);
+  const auto to = members.add(destinations, all_written);
+  const auto from = members.add(sources, all_read);
   check_same_length(to.size(), from.size());
   members.operands.run([&, type = members.type(), how = reduction_named(reduction)] {
     check(plugpu_reduce_scatter(to.data(), from.data(), to.size(), type, how));
@@ -124,10 +123,10 @@ void bind_operations(nb::module_& module) {
       "copy", copy_array, "destination"_a, "source"_a,
       "Copies between two arrays of one type and size, on any devices or the host. It waits "
       "if one is another library's host memory or both are pinned, and is otherwise only queued.");
-  module.def("all_reduce", all_reduce_arrays, "arrays"_a, "reduction"_a = "sum",
+  module.def("all_reduce", all_reduce_arrays, "members"_a, "reduction"_a = "sum",
              "Each array becomes the sum or the maximum of all, taken in the order of the list.");
-  module.def("broadcast", broadcast_arrays, "arrays"_a, "root"_a = 0,
-             "Each array becomes a copy of arrays[root].");
+  module.def("broadcast", broadcast_arrays, "members"_a, "root"_a = 0,
+             "Each array becomes a copy of members[root].");
   module.def("all_gather", all_gather_arrays, "destinations"_a, "sources"_a,
              "Each destination becomes all the sources, end to end.");
   module.def("reduce_scatter", reduce_scatter_arrays, "destinations"_a, "sources"_a,

@@ -13,15 +13,22 @@ struct CurrentStream {
 };
 
 AnyStream create_stream(Device device, int priority) {
-  std::shared_ptr<const Stream> made;
-  {
-    const WithoutGil unlocked;
-    made = std::make_shared<const Stream>(device, priority);
+  return AnyStream(without_gil([=] { return std::make_shared<const Stream>(device, priority); }));
+}
+
+void check_stream_of(Device device, StreamView stream) {
+  if (stream.device() != device) {
+    refuse(PyExc_ValueError,
+           "the stream is on " + stream.device().to_string() + ", not on " + device.to_string());
   }
-  return AnyStream(std::move(made));
 }
 
 AnyStream adopt_object(Device device, const nb::object& native) {
+  if (nb::isinstance<AnyStream>(native)) {
+    const auto& own = nb::cast<const AnyStream&>(native);
+    check_stream_of(device, own.view);
+    return own;
+  }
   nb::object number = native;
   if (nb::hasattr(native, "__cuda_stream__")) {
     number = native.attr("__cuda_stream__")()[1];
@@ -51,21 +58,19 @@ std::string describe_stream(const AnyStream& self) try {
 
 void view_handle(AnyStream* self, Device device, nb::handle handle) {
   const StreamView view(static_cast<plugpu_stream>(pointer_in(handle)));
-  if (view.device() != device) {
-    refuse(PyExc_ValueError, "the handle is no stream of " + device.to_string());
-  }
+  check_stream_of(device, view);
   new (self) AnyStream(view);
 }
 
 void bind_stream_scopes(nb::module_& module, nb::class_<AnyStream>& stream) {
-  nb::class_<CurrentStream>(module, "_CurrentStream", Scope::exit_slots<CurrentStream>())
-      .def("__enter__", [](const CurrentStream& self) {
-        Scope::open(&self, Scope::Kind::stream_alone, self.stream.view.handle());
+  nb::class_<CurrentStream>(module, "_CurrentStream", Scope::exit_slots())
+      .def("__enter__", [](nb::pointer_and_handle<CurrentStream> self) {
+        Scope::open(self.h, Scope::Kind::stream_alone, self.p->stream);
       });
   stream
       .def("__enter__",
            [](nb::pointer_and_handle<AnyStream> self) {
-             Scope::open(self.p, Scope::Kind::stream, self.p->view.handle());
+             Scope::open(self.h, Scope::Kind::stream, *self.p);
              return nb::borrow(self.h);
            })
       .def(
@@ -75,14 +80,14 @@ void bind_stream_scopes(nb::module_& module, nb::class_<AnyStream>& stream) {
 
 void bind_events(nb::module_& module) {
   nb::class_<Event>(module, "Event",
-                    "A point in a stream, which the host or any stream can wait for.")
+                    "A point in a stream, which the host or any stream can wait for.",
+                    nb::is_weak_referenceable())
       .def(
-          "__init__",
-          [](Event* self, Device device, bool timed) {
-            new (self) Event(timed ? Event::timed(device) : Event(device));
-          },
-          "device"_a, "timed"_a = false)
-      .def_prop_ro("device", &Event::device)
+          "__init__", [](Event* self, Device device) { new (self) Event(device); }, "device"_a,
+          ReleaseGil())
+      .def_static("timed", &Event::timed, "device"_a, ReleaseGil(),
+                  "One that also takes the time, for elapsed_milliseconds.")
+      .def_prop_ro("device", &Event::device, "On whose streams it is recorded.")
       .def(
           "record",
           [](Event& self, const AnyStream* stream) {
@@ -94,18 +99,19 @@ void bind_events(nb::module_& module) {
       .def(
           "synchronize", [](const Event& self) { wait_for(self); }, "Waits for its work.")
       .def(
-          "milliseconds_since",
-          [](const Event& self, const Event& start) {
-            wait_for(start);
-            wait_for(self);
-            return elapsed_milliseconds(start, self);
-          },
-          "start"_a, "Waits for two timed events of one device, and gives the time between them.")
-      .def(
           "native", [](const Event& self) { return number_of(self.native()); },
           "The vendor's handle.")
       .def("__repr__",
            [](const Event& self) { return "<plugpu.Event on " + self.device().to_string() + '>'; });
+  module.def(
+      "elapsed_milliseconds",
+      [](const Event& start, const Event& end) {
+        wait_for(start);
+        wait_for(end);
+        return elapsed_milliseconds(start, end);
+      },
+      "start"_a, "end"_a,
+      "Waits for two timed events of one device, and gives the time between them.");
 }
 
 }  // namespace
@@ -139,7 +145,7 @@ void bind_streams(nb::module_& module) {
   nb::class_<AnyStream> stream(
       module, "Stream",
       "A queue of work on one device. In a `with` block it is current, and so is its device.",
-      Scope::exit_slots<AnyStream>(), nb::is_weak_referenceable());
+      Scope::exit_slots(), nb::is_weak_referenceable());
   bind_stream_scopes(module, stream);
   stream
       .def(
@@ -149,14 +155,21 @@ void bind_streams(nb::module_& module) {
           },
           "device"_a, "priority"_a = 0)
       .def("__init__", view_handle, "device"_a, "handle"_a)
-      .def_static("create", create_stream, "device"_a, "priority"_a = 0,
-                  "The same as Stream(device).")
+      .def_static(
+          "create", [](Device device) { return create_stream(device, 0); }, "device"_a,
+          "The same as Stream(device).")
       .def_static("adopt", adopt_object, "device"_a, "native"_a,
                   "Wraps a stream of PyTorch, CuPy or cuda.core, or the number of one that will "
                   "outlive the result.")
-      .def_prop_ro("device", [](const AnyStream& self) { return self.view.device(); })
-      .def_prop_ro("priority", [](const AnyStream& self) { return self.view.priority(); })
-      .def_prop_ro("handle", [](const AnyStream& self) { return c_handle(self.view.handle()); })
+      .def_prop_ro(
+          "device", [](const AnyStream& self) { return self.view.device(); },
+          "Where its work runs.")
+      .def_prop_ro(
+          "priority", [](const AnyStream& self) { return self.view.priority(); },
+          "Greater is more urgent.")
+      .def_prop_ro(
+          "handle", [](const AnyStream& self) { return c_handle(self.view.handle()); },
+          "For calls of the C API through ctypes.")
       .def(
           "native", [](const AnyStream& self) { return number_of(self.view.native()); },
           "The vendor's handle.")
@@ -167,7 +180,7 @@ void bind_streams(nb::module_& module) {
           "synchronize", [](const AnyStream& self) { wait_for(self.view); },
           "Waits for all work queued so far.")
       .def(
-          "record", [](const AnyStream& self) { return self.view.record(); },
+          "record", [](const AnyStream& self) { return self.view.record(); }, ReleaseGil(),
           "A new event for the work queued so far.")
       .def(
           "wait", [](const AnyStream& self, const Event& event) { self.view.wait(event); },

@@ -104,6 +104,9 @@ std::string name_of(DataType type) {
 }
 
 DataType type_named(nb::handle name) {
+  if (name.is_none()) {
+    return DataType::of<float>();
+  }
   const nb::str text(name.is_type() ? nb::object(name.attr("__name__")) : nb::borrow(name));
   std::string_view plain = text.c_str();
   plain.remove_prefix(plain.rfind('.') + 1);  // "torch.float32"
@@ -125,9 +128,6 @@ std::optional<DataType> type_in_c(std::string_view name) {
 }
 
 std::optional<DataType> type_of_format(std::string_view format, std::size_t item_size) {
-  if (format.starts_with('>') || format.starts_with('!')) {
-    refuse(PyExc_BufferError, "the array is big-endian");
-  }
   format.remove_prefix(std::min(format.find_first_not_of("@=<"), format.size()));
   // Several letters stand for integers of one size, and their sizes depend on the first sign.
   const auto bits = static_cast<std::uint8_t>(item_size * CHAR_BIT);
@@ -151,18 +151,25 @@ plugpu_type type_number(DataType type) {
   return *known->number;
 }
 
+plugpu_type real_type_number(DataType type) {
+  if (type.code != Code::floating && type.code != Code::bfloat) {
+    refuse(PyExc_TypeError, "the array is of " + name_of(type) +
+                                ", and not of float32, float64, float16 or bfloat16");
+  }
+  return type_number(type);
+}
+
 ScalarBytes encode(nb::handle value, DataType type) {
   if (find_type(type) == nullptr) {
     refuse(PyExc_TypeError, "cannot make a value of " + name_of(type));
   }
   switch (type.code) {
     case Code::floating:
-      return size_of(type) == sizeof(double) ? bytes_of(real_of(value))
-             : size_of(type) == sizeof(float)
-                 ? bytes_of(static_cast<float>(real_of(value)))
-                 : bytes_of(Float16(static_cast<float>(real_of(value))));
+      return size_of(type) == sizeof(double)  ? bytes_of(real_of(value))
+             : size_of(type) == sizeof(float) ? bytes_of(static_cast<float>(real_of(value)))
+                                              : bytes_of(Float16(real_of(value)));
     case Code::bfloat:
-      return bytes_of(BFloat16(static_cast<float>(real_of(value))));
+      return bytes_of(BFloat16(real_of(value)));
     case Code::boolean:
       return bytes_of(real_of(value) != 0);
     case Code::complex: {

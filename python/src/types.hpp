@@ -24,7 +24,7 @@ inline std::size_t size_of(DataType type) {
 const ElementType* find_type(DataType type);
 std::string name_of(DataType type);
 
-// From "float32", or a type of NumPy, PyTorch or JAX.
+// From "float32", or a type of NumPy, PyTorch or JAX. None is float32.
 DataType type_named(nb::handle name);
 
 // From "float" or "unsigned long", as a kernel's source spells it.
@@ -35,6 +35,9 @@ std::optional<DataType> type_of_format(std::string_view format, std::size_t item
 
 // Raises TypeError unless the C API has a number for it.
 plugpu_type type_number(DataType type);
+
+// The same, for a floating-point type.
+plugpu_type real_type_number(DataType type);
 
 using ScalarBytes = std::array<std::byte, 2 * sizeof(double)>;
 

@@ -19,6 +19,11 @@ class WithoutGil {
   PyThreadState* state_;
 };
 
+auto without_gil(const auto& work) {
+  const WithoutGil unlocked;
+  return work();
+}
+
 using ReleaseGil = nb::call_guard<WithoutGil>;
 
 void wait_for(StreamView stream);

@@ -22,6 +22,7 @@ __global__ void mixed(double* out, half h, int8_t i, bool b, Pair p, const int* 
 }
 template <class T> __global__ void biased(T* out) { out[threadIdx.x] = bias[threadIdx.x]; }
 __global__ void spin(const int* flag) { while (*static_cast<const volatile int*>(flag) == 0) {} }
+__global__ void fail() { __trap(); }
 """
 
 cache = tempfile.TemporaryDirectory()
@@ -69,9 +70,15 @@ def gpu_module(gpu):
 
 @pytest.fixture
 def run_python():
-    def run(*arguments):
+    def run(*arguments, **variables):
         result = subprocess.run([sys.executable, *map(str, arguments)], capture_output=True,
-                                text=True, timeout=300)
+                                text=True, timeout=300, env=os.environ | variables)
         assert (result.returncode, result.stderr) == (0, "")
         return result.stdout
     return run
+
+
+@pytest.fixture
+def built():
+    """The folder that the build names in a variable."""
+    return lambda name: os.environ.get(name) or pytest.skip(f"the build gives no {name}")

@@ -1,6 +1,7 @@
 """Arrays, copies, random numbers and collectives, with NumPy."""
 
 import array
+import copy
 import gc
 import pickle
 import threading
@@ -39,6 +40,17 @@ def test_a_draw_is_the_same_however_it_is_split_or_saved(device, dtype):
     assert values_of(parts) == whole.tolist()
 
 
+@pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
+def test_values_pickle_with_every_protocol_and_owners_with_none(cpu, protocol):
+    generator, shape = plugpu.Generator(2**64 - 1, 5), plugpu.LaunchShape((2, 3), 4, 8)
+    generator.offset = 7
+    for again in copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it, protocol)):
+        assert again(generator).save() == generator.save()
+        assert {again(cpu), again(shape)} == {cpu, shape} and shape != plugpu.LaunchShape()
+        with pytest.raises(TypeError):
+            again(plugpu.Array.empty(cpu, 1))
+
+
 def test_threads_that_share_a_generator_never_get_the_same_numbers():
     generator = plugpu.Generator(1)
     parts = [numpy.empty(10_000, "uint32") for _ in range(16)]
@@ -55,6 +67,13 @@ def test_fill_makes_a_value_of_each_type(device, dtype, value):
     ours = plugpu.Array.empty(device, 3, dtype)
     ours.fill(value)
     assert values_of(ours) == [value] * 3
+
+
+def test_a_16_bit_value_is_rounded_once(cpu):
+    for dtype, step in ("float16", 2**-10), ("bfloat16", 2**-7):
+        ours = plugpu.Array.empty(cpu, 1, dtype)
+        ours.fill(1 + step / 2 + 2**-40)
+        assert ours.norm() == 1 + step
 
 
 def test_numpy_sees_the_work_that_was_queued_on_a_plugpu_array(cpu):
@@ -121,9 +140,11 @@ def test_an_array_comes_back_to_the_cpu_device_that_made_it():
 
 def test_any_type_and_shape_can_be_imported():
     for dtype in ("int8", "uint64", "float16", "complex128"):
-        for shape in ((), (0,), (3, 0, 2), (1, 5, 1)):
+        for shape in ((), (0,), (3, 0, 2), (1, 5, 1), (1, 2, 3, 4), (1, 2, 3, 4, 5)):
             ours = plugpu.Array.from_dlpack(numpy.ones(shape, dtype))
             assert (ours.shape, ours.dtype) == (shape, dtype)
+            again = numpy.asarray(plugpu.Array.empty(ours.device, shape, dtype))
+            assert (again.shape, again.dtype) == (shape, dtype)
 
 
 def test_an_array_with_gaps_is_refused_and_given_back():
@@ -141,21 +162,25 @@ def test_an_array_with_gaps_is_refused_and_given_back():
     (BufferError, lambda it: it.__dlpack__(copy=True)),
     (BufferError, lambda it: it.__dlpack__(dl_device=(2, 0))),
     (BufferError, lambda it: plugpu.copy(it, numpy.ones(2, ">f4"))),
+    (BufferError, lambda it: plugpu.copy(it, numpy.ones(1, "<f4, >f4"))),
     (BufferError, lambda it: memoryview(plugpu.Array.empty(it.device, 1, "bfloat16"))),
     (OverflowError, lambda it: plugpu.Array.zeros(it.device, (-1,))),
     (OverflowError, lambda it: plugpu.Array.zeros(it.device, (2**40, 2**40))),
     (OverflowError, lambda it: plugpu.Array.zeros(it.device, 1, "int8").fill(128)),
+    (OverflowError, lambda it: plugpu.Array.zeros(it.device, (0, 2**40, 2**40))),
     (OverflowError, lambda it: plugpu.Generator(-1)),
     (IndexError, lambda it: it.view(1, 2)),
     (TypeError, lambda it: plugpu.Array.zeros(it.device, 1, "float")),
     (TypeError, lambda it: plugpu.Array.zeros(it.device, 1, "int32").fill(0.5)),
     (TypeError, lambda it: plugpu.copy(it, numpy.ones(2, "int32"))),
     (TypeError, lambda it: plugpu.copy(it, [1.0, 2.0])),
+    (TypeError, lambda it: plugpu.Array.zeros(it.device, 1, "int32").norm()),
     (TypeError, lambda it: plugpu.copy(it, None)),
     (TypeError, lambda it: plugpu.copy(numpy.empty(1, object), bytes(8))),
     (TypeError, lambda it: plugpu.Generator(1).uniform(numpy.ones(2, "int32"))),
     (ValueError, lambda it: plugpu.copy(it, numpy.ones(3, "float32"))),
     (ValueError, lambda it: plugpu.copy(bytes(8), it)),
+    (ValueError, lambda it: plugpu.broadcast([it, numpy.frombuffer(bytes(8), "float32")])),
     (ValueError, lambda it: plugpu.all_reduce([it], "mean")),
     (ValueError, lambda it: plugpu.all_gather([it], [])),
     (plugpu.Error, lambda it: plugpu.all_reduce([])),
@@ -179,6 +204,8 @@ def test_collectives_take_a_mix_of_devices_and_libraries(device):
     assert values_of(members[1]) == [2, 0]
     plugpu.broadcast(members, root=1)
     assert members[2].tolist() == [2, 0]
+    plugpu.broadcast([numpy.frombuffer(bytes(8), "float32"), members[0]])
+    assert values_of(members[0]) == [0, 0]
 
 
 def test_the_numpy_example_runs(run_python):
@@ -199,6 +226,21 @@ def test_a_view_of_a_view_does_not_hold_it(cpu):
         rest = rest.view(1, rest.size - 1)
     assert rest.norm() == 0
     del rest  # A chain would overflow the stack here.
+
+
+def test_a_long_chain_of_exchanges_ends_on_a_small_stack(run_python):
+    assert run_python("-c", """
+import threading, weakref, numpy, plugpu
+def exchange():
+    last = numpy.zeros(1)
+    first = weakref.ref(last)
+    for _ in range(5000):
+        last = numpy.asarray(plugpu.Array.from_dlpack(last))
+    del last
+    print(first())
+threading.stack_size(1 << 18)
+threading.Thread(target=exchange).start()
+""") == "None\n"
 
 
 @pytest.mark.parametrize("work", ["copy", "draw"])

@@ -22,7 +22,9 @@ def test_a_device_is_a_value_with_its_name_as_text(cpu):
     assert (cpu.backend, cpu.index) == ("cpu", 0)
     assert {cpu, plugpu.Device.parse("cpu:0"), pickle.loads(pickle.dumps(cpu))} == {cpu}
     assert cpu != "cpu:0" and cpu in plugpu.devices() and cpu not in plugpu.gpus()
-    assert cpu.info()["warp_size"] == 32
+    assert (cpu.info()["warp_size"], cpu.info()["kind"]) == (32, "cpu")
+    assert cpu <= cpu < plugpu.Device("cpu:1") and not cpu > plugpu.Device("cpu:1")
+    assert 0 < cpu.memory_info()["free"] < cpu.memory_info()["total"]
     assert isinstance(cpu.handle, ctypes.c_void_p)
 
 
@@ -30,6 +32,7 @@ def test_an_error_carries_its_status_also_between_processes():
     with pytest.raises(plugpu.Error, match="cpu:99") as caught:
         plugpu.Device("cpu:99")
     assert pickle.loads(pickle.dumps(caught.value)).status == "invalid_device"
+    assert (plugpu.Error("mine").status, plugpu.Error("mine").vendor_code) == ("internal_error", 0)
 
 
 def test_with_blocks_nest_and_restore_after_an_exception(cpu):
@@ -63,22 +66,41 @@ def test_with_blocks_may_end_in_any_order_as_those_of_coroutines_do(cpu, order):
         assert plugpu.Device("cpu") == (other if blocks.keys() & {0, 1} else cpu)
 
 
-def test_handles_and_weak_references_lead_back(cpu):
+def test_a_stream_lives_while_it_is_current_or_anyone_has_it(cpu):
+    for block in (plugpu.Stream, lambda device: plugpu.Stream(device).as_current()):
+        with block(cpu):
+            current = cpu.current_stream()
+        assert current.is_done() and current != cpu.default_stream()
+    adopted = plugpu.Stream.adopt(cpu, plugpu.Stream(cpu))
+    assert adopted.is_done()
+    with pytest.raises(ValueError, match="not on cpu:1"):
+        plugpu.Stream.adopt(plugpu.Device("cpu:1"), adopted)
+
+    watched = weakref.ref(plugpu.Stream(cpu).__enter__())
+    assert cpu.current_stream() == watched()
+    watched().__exit__()
+    assert watched() is None
+
+
+def test_handles_and_weak_references_lead_back(cpu, cpu_module):
     stream = plugpu.Stream(cpu)
     view = plugpu.Stream(cpu, stream.handle)
     assert (plugpu.Device(cpu.handle), view) == (cpu, stream)
-    for it in cpu, view, plugpu.Generator(1):
+    for it in (cpu, view, plugpu.Generator(1), plugpu.Event(cpu), plugpu.Graph(), cpu_module,
+               cpu_module.kernel("spin")):
         assert weakref.ref(it)() is it
     for wrong in 1, ctypes.c_void_p():
         with pytest.raises(TypeError):
             plugpu.Device(wrong)
+    with pytest.raises(plugpu.Error):
+        plugpu.Device(stream.handle)
     del stream
     assert "destroyed" in repr(view)
 
 
 def test_events_time_and_order_work(device):
     first, second = plugpu.Stream(device), plugpu.Stream(device)
-    start, end = plugpu.Event(device, timed=True), plugpu.Event(device, timed=True)
+    start, end = plugpu.Event.timed(device), plugpu.Event.timed(device)
     with first:
         start.record()
         array = plugpu.Array.zeros(device, 1 << 20)
@@ -87,10 +109,10 @@ def test_events_time_and_order_work(device):
     second.wait(end)
     with second:
         assert array.norm() == 1 << 10
-    assert end.milliseconds_since(start) > 0 and end.is_done() and first.is_done()
+    assert plugpu.elapsed_milliseconds(start, end) > 0 and end.is_done() and first.is_done()
 
 
-@pytest.mark.parametrize("wait", ["stream", "event", "device", "copy", "buffer"])
+@pytest.mark.parametrize("wait", ["stream", "event", "device", "copy", "buffer", "numpy"])
 def test_a_wait_lets_threads_run_and_ctrl_c_through(cpu, cpu_module, wait):
     flag = plugpu.Array.zeros(cpu, 1, "int32")
     raise_flag = numpy.asarray(flag)
@@ -103,7 +125,8 @@ def test_a_wait_lets_threads_run_and_ctrl_c_through(cpu, cpu_module, wait):
                  "event": stream.record().synchronize,
                  "device": cpu.synchronize,
                  "copy": lambda: plugpu.copy(bytearray(4), flag),
-                 "buffer": lambda: memoryview(flag)}[wait]()
+                 "buffer": lambda: memoryview(flag),
+                 "numpy": lambda: numpy.asarray(flag)}[wait]()
             assert not stream.is_done()
         finally:
             raise_flag[0] = 1
@@ -111,10 +134,34 @@ def test_a_wait_lets_threads_run_and_ctrl_c_through(cpu, cpu_module, wait):
     assert stream.is_done()
 
 
+@pytest.mark.parametrize("read", [numpy.asarray, numpy.from_dlpack, memoryview, plugpu.Array.norm])
+def test_whatever_reads_an_array_reports_a_failed_kernel_once(cpu, cpu_module, read):
+    with plugpu.Stream(cpu):
+        array = plugpu.Array.zeros(cpu, 1)
+        cpu_module.kernel("fail").launch(plugpu.LaunchShape())
+        with pytest.raises(plugpu.Error, match="__trap"):
+            read(array)
+        assert numpy.asarray(array).tolist() == [0]
+
+
+def test_a_lost_device_gives_its_status_and_others_go_on(run_python, built):
+    assert run_python(Path(__file__).with_name("lost_device.py"),
+                      PLUGPU_PLUGIN_PATH=built("FAKE_PLUGIN_FOLDER")) == "device_lost\n" * 6
+
+
+def test_work_on_another_library_s_stream_can_be_captured_and_interrupted(run_python, built):
+    folders = filter(None, [built("STANDIN_CUDA_FOLDER"), os.environ.get("LD_LIBRARY_PATH")])
+    assert run_python(Path(__file__).with_name("on_foreign_stream.py"),
+                      LD_LIBRARY_PATH=":".join(folders)) == "interrupted\n"
+
+
 def test_the_statistics_follow_an_array(device, tmp_path):
     before = device.memory_stats()["live_bytes"]
     array = plugpu.Array.empty(device, 1 << 20, "uint8")
     assert device.memory_stats()["live_bytes"] == before + array.nbytes
+    before = device.pinned_memory_stats()["live_bytes"]
+    pinned = plugpu.Array.pinned(device, 1024, "uint8")
+    assert device.pinned_memory_stats()["live_bytes"] == before + pinned.nbytes
     device.write_memory_snapshot(tmp_path / "snapshot")
     assert pickle.loads((tmp_path / "snapshot").read_bytes())["segments"]
     device.set_memory_limit(1 << 20)
@@ -149,3 +196,5 @@ def test_the_stubs_have_every_name_and_each_has_a_docstring():
             assert names_in(node) == public(members)
             methods = [members[name] for name in public(members) if callable(members[name])]
             assert [it for it in methods if "\n\n" not in it.__doc__] == []
+            assert [name for name in public(members) if not callable(members[name])
+                    and (members[name].__doc__ or "(self)").startswith("(self)")] == []

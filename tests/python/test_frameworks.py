@@ -89,6 +89,16 @@ def test_a_launch_is_captured_by_a_graph_of_pytorch(torch, axpy):
     assert y.unique().tolist() == [4]
 
 
+def test_a_graph_of_plugpu_captures_a_launch_on_tensors(gpu, torch, axpy):
+    y, x = torch.zeros(LENGTH, device="cuda:0"), torch.ones(LENGTH, device="cuda:0")
+    graph = plugpu.Graph()
+    with graph.capture(plugpu.Stream(gpu)):
+        axpy(y, x)
+    graph.launch()
+    graph.launch()
+    assert y.unique().tolist() == [4]
+
+
 def test_a_launch_runs_on_the_current_stream_of_cupy(cupy, axpy, stall):
     with cupy.cuda.Stream(non_blocking=True) as stream:
         y, x = cupy.zeros(LENGTH, "float32"), cupy.zeros(LENGTH, "float32")

@@ -44,14 +44,29 @@ def test_a_launch_on_numpy_arrays_is_over_when_it_returns(cpu, cpu_module):
 @pytest.mark.parametrize("kind, words, arguments", [
     (TypeError, "takes 4 arguments", lambda x: [x]),
     (TypeError, "of float64", lambda x: [x.astype("float64"), 1, x, 2]),
-    (TypeError, "str", lambda x: [x, "1", x, 2]),
-    (OverflowError, "uint64", lambda x: [x, 1, x, -2]),
+    (TypeError, 'argument 1 of axpy is "float a".*str', lambda x: [x, "1", x, 2]),
+    (OverflowError, "argument 3 .*uint64", lambda x: [x, 1, x, -2]),
     (ValueError, "read-only", lambda x: [numpy.frombuffer(bytes(8), "float32"), 1, x, 2]),
     (plugpu.Error, "not contiguous", lambda x: [x[::2], 1, x, 2]),
 ])
 def test_a_wrong_argument_is_refused(cpu_module, kind, words, arguments):
     with pytest.raises(kind, match=words):
         cpu_module.kernel("axpy", AXPY).launch(TWO, *arguments(numpy.ones(4, "float32")))
+
+
+@pytest.mark.parametrize("signature", ["float* out", "void* out", None])
+def test_a_ctypes_pointer_is_the_address_that_it_holds(device, module, signature):
+    for kind in ctypes.c_void_p, ctypes.POINTER(ctypes.c_float):
+        out = plugpu.Array.zeros(device, 1)
+        module.kernel("biased<float>", signature).launch(plugpu.LaunchShape(),
+                                                         ctypes.cast(out.address, kind))
+        assert values_of(out) == [1]
+
+
+def test_a_number_is_no_pointer(cpu_module):
+    for kind in int, numpy.uint64, ctypes.c_size_t:
+        with pytest.raises(TypeError, match="c_void_p"):
+            cpu_module.kernel("spin", "const void*").launch(TWO, kind(4096))
 
 
 def test_a_gpu_refuses_a_numpy_array(gpu_module):
