@@ -165,6 +165,18 @@ TEST_CASE("every compiler's messages give the program's own files and lines") {
   }
 }
 
+TEST_CASE("a byte-order mark in a file that NVRTC reads itself is harmless, or is named") {
+  const std::string header = add_file("marked.cuh", "\xEF\xBB\xBF__global__ void k() {}\n");
+  const Error error = error_of([&] {
+    Bundle::build({.text = "#define HEADER \"" + header + "\"\n#include HEADER\n"}, {"sm_80"});
+  });
+  if (error.status() == Status::unsupported || error.status() == Status::invalid_argument) {
+    skip("NVRTC is not installed");
+  }
+  INFO(error.what());
+  CHECK((error.status() == Status::ok || contains(error.what(), "byte-order mark")));
+}
+
 TEST_CASE("only real #include lines name files, and each file is listed once") {
   const std::string first = add_file("a.cuh", "#include \"b.cuh\"\n");
   const std::string second = add_file("b.cuh", "#include \"./a.cuh\"\n");

@@ -19,6 +19,14 @@
 namespace plugpu::core {
 namespace {
 
+// NVRTC calls the mark an unrecognized token, and it cannot be seen in the message. It gets one
+// only in a file that it reads itself: see Note [Gathering].
+const char* hint_for(std::string_view compiler_log) {
+  return compiler_log.find(byte_order_mark) == std::string_view::npos
+             ? ""
+             : "\nA line above has a byte-order mark. Save its file as UTF-8 without one.";
+}
+
 // One call of a compiler: the record that a plugin takes, and what comes back through it.
 class Compilation {
  public:
@@ -59,7 +67,8 @@ class Compilation {
       if (result_.log.empty()) {
         throw;
       }
-      throw Failure(failure.status(), fmt::format("{}\n{}", failure.what(), result_.log),
+      throw Failure(failure.status(),
+                    fmt::format("{}\n{}{}", failure.what(), result_.log, hint_for(result_.log)),
                     failure.vendor_code());
     }
     // A module that is loaded must reach its owner, and lacks at most a name or a log.

@@ -23,12 +23,11 @@ using SourcePath = std::filesystem::path;
 
 // Without a byte-order mark, and with LF at the end of each line.
 std::string clean_text(std::string_view text, std::string_view name) {
-  constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
       text.find('\0') != std::string_view::npos) {
     fail(PLUGPU_COMPILE_FAILED, "{} is UTF-16, or is not text. Save it as UTF-8.", printable(name));
   }
-  text.remove_prefix(text.starts_with(utf8_mark) ? utf8_mark.size() : 0);
+  text.remove_prefix(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
   std::string clean;
   for (auto end = text.find('\r'); end != std::string_view::npos; end = text.find('\r')) {
     clean.append(text.substr(0, end)).push_back('\n');

@@ -17,6 +17,8 @@
 // `#pragma once`.
 namespace plugpu::core {
 
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
 struct Gathered {
   KernelSource source;
   std::vector<std::string> files;  // Those on disk that the source may include.
