@@ -93,22 +93,26 @@ EOF
   fi
 }
 
-# with_emulator ARCH COMMAND... runs it where that architecture's programs start like any other,
-# which they must since they start each other. The rule for that ends with the command's own
+# with_emulator FOLDER ARCH COMMAND... runs it where that architecture's programs start like any
+# other, which they must since they start each other. The rule for that ends with the command's own
 # namespace, and takes Linux 6.7.
 with_emulator() {
-  local arch=$1
-  shift
+  local emulator=$1/$2/emulator arch=$2
+  shift 2
   if [[ $arch == "$(uname -m)" ]]; then
     "$@"
     return
   fi
-  local -A elf_machines=([x86_64]='\x3e\x00' [aarch64]='\xb7\x00')
+  if [[ $arch != aarch64 ]]; then
+    echo "Only aarch64 is emulated. Run the tests for $arch on such a machine." >&2
+    return 1
+  fi
+  # Debian 12's qemu 7.2 aborts when the child of a fork starts a thread.
+  conda_environment "$emulator" 'qemu-execve-aarch64>=10' || return
   cp "$("$toolchain-gcc" -print-file-name=libgcc_s.so.1)" "$sysroot/lib64/"
-  local rule
-  rule=":$arch:M:18:${elf_machines[$arch]}::$(command -v "qemu-$arch"):"
+  local rule=":aarch64:M:18:\xb7\x00::$emulator/bin/qemu-execve-aarch64:"
   # shellcheck disable=SC2016  # The inner shell expands these.
-  QEMU_LD_PREFIX=$sysroot unshare --user --map-root-user --mount sh -ec '
+  TEST_EMULATED=1 QEMU_LD_PREFIX=$sysroot unshare --user --map-root-user --mount sh -ec '
     mount -t binfmt_misc none /proc/sys/fs/binfmt_misc
     printf %s "$0" >/proc/sys/fs/binfmt_misc/register
     exec "$@"' "$rule" "$@"

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "core/fixture.hpp"
+#include "support/emulator.hpp"
 #include "support/sharing.hpp"
 
 namespace plugpu::test {
@@ -31,6 +32,15 @@ void check_refused(int fd, Status status, const std::string& words) {
   INFO(error.what());
   CHECK(error.status() == status);
   CHECK(contains(error.what(), words));
+}
+
+template <class Change>
+void check_altered(const SharedWords& words, Status status, const char* expected, Change change) {
+  const std::ptrdiff_t files = open_file_count();
+  const int fd = altered_handle(words.export_fd(), change);
+  check_refused(fd, status, expected);
+  close(fd);
+  CHECK(open_file_count() == files);
 }
 
 TEST_CASE("two processes take turns on one CPU buffer") {
@@ -100,11 +110,7 @@ TEST_CASE("a damaged handle is refused, and leaves no file open") {
   const auto words = SharedWords::shareable(cpu_device(), few_words);
   using Contents = Line::Message;
   const auto check_damage = [&](Status status, const char* expected, auto change) {
-    const std::ptrdiff_t files = open_file_count();
-    const int fd = altered_handle(words.export_fd(), change);
-    check_refused(fd, status, expected);
-    close(fd);
-    CHECK(open_file_count() == files);
+    check_altered(words, status, expected, change);
   };
   const auto replace_file = [](int file) {
     return [file](Contents& contents) { dup2(file, contents.fds.front()); };
@@ -117,9 +123,6 @@ TEST_CASE("a damaged handle is refused, and leaves no file open") {
   check_damage(refused, "damaged", [](Contents& contents) {
     close(contents.fds.front());
     contents.fds.clear();
-  });
-  check_damage(refused, "damaged", [](Contents& contents) {
-    contents.fds.insert(contents.fds.end(), {dup(1), dup(1), dup(1)});
   });
   check_damage(refused, "that size", [](Contents& contents) { contents.text[size_at + 3] = 1; });
   check_damage(Status::unsupported, "later",
@@ -135,6 +138,14 @@ TEST_CASE("a damaged handle is refused, and leaves no file open") {
         event.export_fd(), [&](Contents& contents) { dup2(can_shrink, contents.fds[file]); });
     CHECK(status_of([&] { Event::import_fd(cpu_device(), fd); }) == refused);
   }
+}
+
+TEST_CASE("a handle with too many descriptors is refused, and leaves none open") {
+  skip_under_emulator("leaks the descriptors that do not fit a received message");
+  const auto words = SharedWords::shareable(cpu_device(), few_words);
+  check_altered(words, Status::invalid_handle, "damaged", [](Line::Message& contents) {
+    contents.fds.insert(contents.fds.end(), {dup(1), dup(1), dup(1)});
+  });
 }
 
 TEST_CASE("memory of another backend or device is refused, by name") {

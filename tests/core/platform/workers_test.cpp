@@ -7,6 +7,7 @@
 
 #include "core/loader/fixture.hpp"
 #include "platform/limits.hpp"
+#include "support/emulator.hpp"
 
 namespace plugpu::test {
 namespace {
@@ -81,6 +82,7 @@ TEST_CASE("under a limit on threads, the workers leave the program some") {
 }
 
 TEST_CASE("under a limit on address space, the workers leave the program most of it") {
+  skip_under_emulator("ignores RLIMIT_AS");
   CHECK(limited_host_exit_code("memory") == 0);
 }
 

@@ -12,6 +12,7 @@
 
 #include "plugins/cpu/threads.hpp"
 #include "plugins/driven_plugin.hpp"
+#include "support/emulator.hpp"
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
@@ -236,6 +237,7 @@ TEST_CASE("a CPU product has the same bits where no memory is left") {
   if (under_sanitizer) {
     skip("a sanitizer cannot run within a limit on addresses");
   }
+  skip_under_emulator("ignores RLIMIT_AS");
   const DrivenCpu cpu;
   Squaring usual(0.1F);
   Squaring starved(0.1F);

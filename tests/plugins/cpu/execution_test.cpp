@@ -10,6 +10,7 @@
 
 #include "plugins/cpu/cpu_module.hpp"
 #include "support/child.hpp"
+#include "support/emulator.hpp"
 #include "support/gate.hpp"
 
 namespace plugpu::test {
@@ -128,8 +129,8 @@ std::size_t volume_of(const Dim3& size) {
 
 TEST_CASE("the CPU runs each thread once, and a barrier holds a block's live threads together") {
   const Module module = cpu_module(block_kernels);
-  // First, since stacks are kept.
-  if (!under_sanitizer) {
+  // First, since stacks are kept. qemu ignores RLIMIT_AS.
+  if (!under_sanitizer && !under_emulator()) {
     const std::string words = in_child([&] {
       Buffer<int> all = cpu_ints(1024);
       rlim_t pages = 0;
