@@ -65,18 +65,21 @@ class InstalledTree(Hosting):
     def check_kernels_follow_their_header(self) -> None:
         env = {"PLUGPU_BACKENDS": "cpu", "PLUGPU_CPU_COMPILER": "/absent/c++",
                "LD_LIBRARY_PATH": str(library_folder(self.prefix))}
-        self.assertEqual(self.succeed("build/host", **env).stdout, "42\n")
-        self.assertIn("no work to do", self.succeed("ninja", "-C", "build").stdout)
-        (self.scratch / "kernel_host/answer.cuh").write_text("#error it was read again\n")
+        self.assertEqual(self.succeed("build/app", **env).stdout, "42\n")
+        [header] = (self.scratch / "build").rglob("kernels.h")
+        written = header.stat().st_mtime_ns
+        self.succeed("ninja", "-C", "build")
+        self.assertEqual(header.stat().st_mtime_ns, written)
+        (self.scratch / "kernel_app/answer.cuh").write_text("#error it was read again\n")
         self.assertIn("answer.cuh:1:", self.attempt("ninja", "-C", "build").stdout)
 
     def test_cmake_embeds_kernels(self) -> None:
-        self.build_with_cmake("kernel_host")
+        self.build_with_cmake("kernel_app")
         self.check_kernels_follow_their_header()
 
     def test_meson_embeds_kernels(self) -> None:
-        shutil.copytree(HERE / "kernel_host", self.scratch / "kernel_host")
-        self.succeed("meson", "setup", "build", "kernel_host",
+        shutil.copytree(HERE / "kernel_app", self.scratch / "kernel_host")
+        self.succeed("meson", "setup", "build", "kernel_app",
                      PATH=f"{self.prefix}/bin:{os.environ['PATH']}",
                      PKG_CONFIG_PATH=library_folder(self.prefix) / "pkgconfig")
         self.succeed("ninja", "-C", "build")
