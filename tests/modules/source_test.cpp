@@ -61,6 +61,19 @@ TEST_CASE("a file that the compiler finds through the environment is never stale
   }
 }
 
+TEST_CASE("nor is a bundle's source stale, where it includes a file of the environment") {
+  const KernelSource source{.text = R"(
+    #include <plugpu/kernel.cuh>
+    #include <late.cuh>
+    __global__ void k(int* out) { *out = VALUE; })"};
+  const Bundle bundle = Bundle::build(source, {"source"});
+  set_env("CPATH", scratch_folder() + "/on the path");
+  for (const int value : {1, 2}) {
+    add_file("on the path/late.cuh", "#define VALUE " + std::to_string(value));
+    CHECK(result_of(Module::load(Device::parse("cpu:0"), bundle.bytes).kernel("k")) == value);
+  }
+}
+
 TEST_CASE("files that the environment or an option leads to are listed, and never left out") {
   const std::string first = add_file("options/first.cuh", "#include <system.cuh>");
   const std::string outer = add_file("path/plugpu/outer.cuh", "#include <inner.cuh>");
@@ -141,6 +154,28 @@ TEST_CASE("a macro of the options may have a name that the headers use for somet
     const Error error = error_of([&] { Bundle::build(source, {target}); });
     INFO(error.what());
     CHECK(error.status() != Status::compile_failed);  // Its compiler need not be installed.
+  }
+}
+
+TEST_CASE("what a source does to a macro of the options outlasts the prelude") {
+  add_file("late/config.cuh", "#undef VALUE\n#define VALUE 4\n");
+  const std::vector<KernelSource> sources{
+      {.text = "#ifndef VALUE\n#define VALUE 4\n#endif", .options = {"-UVALUE"}},
+      {.text = "#if __has_include(<config.cuh>)\n#include <config.cuh>\n#endif",
+       .options = {"-DVALUE=5", "-I" + scratch_folder() + "/late"}},
+      {.text = "// <plugpu/kernel.cuh>\n#if 0\n#include <a.cuh>\n#endif\n"
+               "#undef VALUE\n#define VALUE 4\n#include <a.cuh>",
+       .options = {"-DVALUE=5"},
+       .headers = {{"a.cuh", "#include <plugpu/kernel.cuh>"}}},
+      {.text = "#include <plugpu/kernel.cuh>\n#include <a.cuh>",
+       .options = {"-DT=int", "-Ddetail=4"},
+       .headers = {{"a.cuh", "constexpr T VALUE = detail;\n#undef T"}}},
+  };
+  for (const Device device : compiling_devices()) {
+    for (const KernelSource& source : sources) {
+      INFO(device << ": " << source.text);
+      CHECK(value_of(device, source) == 4);
+    }
   }
 }
 

@@ -91,7 +91,10 @@ void Module::load_bundle(const BundleContents& bundle) {
   if (!bundle.source.empty() && compiles_language(device, "cuda")) {
     try {
       log(PLUGPU_LOG_INFO, "compiling a bundle's source for {}{}", device.id, refusals);
-      compile_gathered({.source = decode_source(bundle.source), .files = {}, .why_incomplete = {}});
+      // It was gathered when it was built, but here CPATH may lead to more.
+      const KernelSource source = decode_source(bundle.source);
+      compile_gathered(
+          {.source = source, .files = {}, .why_incomplete = gather(source).why_incomplete});
       return;
     } catch (const Failure& failure) {
       if (failure.status() != PLUGPU_UNSUPPORTED) {

@@ -118,7 +118,7 @@ std::string kernel_table(const Survey& survey) {
 
 // By its end, a source may have made a macro of a name that the table needs.
 std::string undefinitions(const Survey& survey) {
-  std::string names = "run parameter_sizes ";
+  std::string names = "plugpu detail CpuLoop cpu_kernel_type run parameter_sizes ";
   for (const Survey::Kernel& kernel : survey.kernels) {
     names += core::demangled(kernel.cpp_symbol) + ' ';
   }
