@@ -79,8 +79,12 @@ Parameter parse_parameter(std::string_view text) {
                       .is_pointer = star != std::string_view::npos,
                       .is_const = std::erase(words, "const") > 0,
                       .type = {}};
-  std::erase(words, "volatile");
-  std::erase(words, "__grid_constant__");
+  // OpenCL's constant memory is read-only.
+  parameter.is_const |= std::erase(words, "constant") + std::erase(words, "__constant") > 0;
+  for (const char* qualifier : {"volatile", "__grid_constant__", "restrict", "__restrict",
+                                "__restrict__", "global", "__global"}) {
+    std::erase(words, qualifier);
+  }
   if (words.empty()) {
     refuse(PyExc_ValueError, "the signature has a parameter with no type");
   }

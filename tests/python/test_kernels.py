@@ -120,6 +120,8 @@ def test_a_graph_replays_and_is_updated_and_an_exception_drops_a_capture(device,
     "__global__ void __launch_bounds__(256) axpy(float* y, float a, const float* x, size_t n);",
     "float* y /* in, out */, float a,  // a * x\n const float x[], long unsigned int n = 2 * 1",
     "float& y, float a, float const* x, uintptr_t n",
+    "__restrict__ float* y, float a, const float* __restrict__ x, size_t n",
+    "__global float* restrict y, float a, __constant float* x, size_t n",
 ])
 def test_a_signature_is_read_as_c_reads_it(cpu_module, signature):
     y = numpy.ones(2, "float32")
