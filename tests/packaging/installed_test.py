@@ -78,7 +78,7 @@ class InstalledTree(Hosting):
         self.check_kernels_follow_their_header()
 
     def test_meson_embeds_kernels(self) -> None:
-        shutil.copytree(HERE / "kernel_app", self.scratch / "kernel_host")
+        shutil.copytree(HERE / "kernel_app", self.scratch / "kernel_app")
         self.succeed("meson", "setup", "build", "kernel_app",
                      PATH=f"{self.prefix}/bin:{os.environ['PATH']}",
                      PKG_CONFIG_PATH=library_folder(self.prefix) / "pkgconfig")

@@ -70,9 +70,15 @@ TEST_CASE("a real GPU frees unmapped pages") {
   pages.prepare();
   pages.reserve(count);
   pages.map(0, count);
-  const std::uint64_t free = gpu.memory_info().free;
-  pages.unmap(1, count - 2);
-  CHECK(gpu.memory_info().free > free + count / 2 * pages.page);
+  // Free memory is the whole GPU's, so another process may spoil a measurement.
+  bool was_freed = false;
+  for (int attempt = 0; attempt < 5 && !was_freed; ++attempt) {
+    const std::uint64_t free = gpu.memory_info().free;
+    pages.unmap(1, count - 2);
+    was_freed = gpu.memory_info().free > free + count / 2 * pages.page;
+    pages.map(1, count - 2);
+  }
+  CHECK(was_freed);
 }
 
 }  // namespace
