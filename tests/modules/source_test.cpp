@@ -70,7 +70,8 @@ TEST_CASE("nor is a bundle's source stale, where it includes a file of the envir
   set_env("CPATH", scratch_folder() + "/on the path");
   for (const int value : {1, 2}) {
     add_file("on the path/late.cuh", "#define VALUE " + std::to_string(value));
-    CHECK(result_of(Module::load(Device::parse("cpu:0"), bundle.bytes).kernel("k")) == value);
+    const Module module = Module::load(Device::parse("cpu:0"), bundle.bytes);
+    CHECK(result_of(module.kernel("k")) == value);
   }
 }
 
