@@ -19,7 +19,7 @@ struct BorrowedRange {
   std::uintptr_t start = 0;
   std::size_t size = 0;
   StreamSet users;
-  std::map<const Borrowed*, std::weak_ptr<Borrowed>> imports;
+  BorrowedImports imports;
 };
 
 namespace {
@@ -60,7 +60,7 @@ std::shared_ptr<Borrowed> Borrowed::track(const void* memory, std::size_t size) 
   BorrowedRange& range = index.ranges_of(size)[{start, size}];
   range.start = start;
   range.size = size;
-  range.imports.emplace(borrowed.get(), borrowed);
+  borrowed->entry_ = range.imports.emplace(range.imports.end(), borrowed.get(), borrowed);
   borrowed->range_ = &range;
   return borrowed;
 }
@@ -72,7 +72,7 @@ Borrowed::~Borrowed() {
   attempt(PLUGPU_LOG_WARNING, "giving a tensor back", [&] {
     auto& index = immortal<BorrowedIndex>();
     std::unique_lock guard(index.lock);
-    range_->imports.erase(this);
+    range_->imports.erase(entry_);
     const Streams users = range_->users.all();
     if (range_->imports.empty()) {
       index.ranges_of(range_->size).erase({range_->start, range_->size});
@@ -110,8 +110,12 @@ void use_foreign_range(const Target& target, const void* memory, std::size_t siz
         range.users.add(target.stream, unsure);
         return;
       }
-      for (const auto& [identity, borrowed] : range.imports) {
-        captured.push_back(borrowed);
+      // A graph takes them oldest first, so it has all that come before one that it has.
+      auto next = std::find_if(range.imports.rbegin(), range.imports.rend(), [&](const auto& it) {
+                    return is_kept_for_graph(target.stream, it.first);
+                  }).base();
+      for (; next != range.imports.end(); ++next) {
+        captured.push_back(next->second);
       }
     });
   }

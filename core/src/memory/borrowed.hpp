@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <list>
 #include <memory>
 
 #include "runtime/capture.hpp"
@@ -9,7 +10,11 @@
 
 namespace plugpu::core {
 
+class Borrowed;
 struct BorrowedRange;
+
+// The oldest first. The plain pointer is its key in a graph.
+using BorrowedImports = std::list<std::pair<const Borrowed*, std::weak_ptr<Borrowed>>>;
 
 // Memory that is no pool's, and goes back when no work uses it any more: another runtime's tensor,
 // or shared memory. The end of a Borrowed only lists the deleter.
@@ -38,6 +43,7 @@ class Borrowed : public GraphResource {
 
  private:
   BorrowedRange* range_ = nullptr;
+  BorrowedImports::iterator entry_;
   Deleter deleter_;
 };
 

@@ -196,4 +196,10 @@ bool keep_for_graph(Stream& stream, const void* key,
   return true;
 }
 
+bool is_kept_for_graph(const Stream& stream, const void* key) {
+  const std::lock_guard guard(immortal<OwnCaptures>().lock);
+  const OwnCapture* capture = stream.capture.load();
+  return capture != nullptr && capture->resources.contains(key);
+}
+
 }  // namespace plugpu::core

@@ -25,4 +25,7 @@ bool is_capturing_here();
 bool keep_for_graph(Stream& stream, const void* key,
                     const std::shared_ptr<GraphResource>& resource);
 
+// Always false in a foreign capture.
+bool is_kept_for_graph(const Stream& stream, const void* key);
+
 }  // namespace plugpu::core

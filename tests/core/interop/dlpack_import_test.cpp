@@ -242,6 +242,26 @@ TEST_CASE("a graph keeps the tensors that it uses") {
   CHECK(producer.deletions == 1);
 }
 
+TEST_CASE("each graph keeps every import of the bytes that it uses") {
+  const Device cpu = Device::parse("cpu");
+  const Stream stream(cpu);
+  const StreamGuard on_stream(stream);
+  Producer producer;
+  const auto import_and_fill = [&] { fill(ImportedTensor(&producer.managed).view<float>(), 1.0F); };
+  Graph first = Graph::capture(stream, [&] {
+    import_and_fill();
+    const ImportedTensor unused(&producer.managed);
+    import_and_fill();
+  });
+  Graph second = Graph::capture(stream, import_and_fill);
+  first = {};
+  cpu.synchronize();
+  CHECK(producer.deletions == 0);
+  second = {};
+  cpu.synchronize();
+  CHECK(producer.deletions == 4);
+}
+
 TEST_CASE("a wait for an event calls the deleters that it covers, and an import asks about few") {
   const Device cpu = Device::parse("cpu");
   const Stream stream(cpu);
