@@ -56,7 +56,9 @@ Array from_dlpack(nb::handle producer) {
   return array;
 }
 
-Array view_of(nb::pointer_and_handle<Array> self, std::size_t offset, std::size_t count) {
+Array view_of(nb::pointer_and_handle<Array> self, nb::handle first, nb::handle length) {
+  const std::size_t offset = unsigned_of(first);
+  const std::size_t count = unsigned_of(length);
   const Array& whole = *self.p;
   if (offset > whole.count() || count > whole.count() - offset) {
     refuse(PyExc_IndexError,

@@ -9,6 +9,7 @@
 
 #include <plugpu/plugpu.hpp>
 #include <string>
+#include <utility>
 
 namespace nb = nanobind;
 
@@ -74,12 +75,16 @@ inline void* pointer_in(nb::handle handle) {
 }
 
 // Raises OverflowError for one that is negative or too large.
-inline std::uint64_t unsigned_of(nb::handle number) {
+template <class T = std::uint64_t>
+T unsigned_of(nb::handle number) {
   const auto value = PyLong_AsUnsignedLongLong(checked(PyNumber_Index(number.ptr())).ptr());
   if (value == UINT64_MAX && PyErr_Occurred() != nullptr) {
     nb::raise_python_error();
   }
-  return value;
+  if (!std::in_range<T>(value)) {
+    refuse(PyExc_OverflowError, std::to_string(value) + " is too large");
+  }
+  return static_cast<T>(value);
 }
 
 }  // namespace plugpu::python

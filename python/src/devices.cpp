@@ -72,8 +72,13 @@ void bind_device_memory(nb::class_<Device>& device) {
           "The same, of the pinned host memory.")
       .def("reset_peak_memory", &Device::reset_peak_memory,
            "Brings the peaks down to the present figures.")
-      .def("set_memory_limit", &Device::set_memory_limit, "bytes"_a.none(), ReleaseGil(),
-           "Caps the reserved bytes. None lifts the cap.")
+      .def(
+          "set_memory_limit",
+          [](Device self, nb::handle bytes) {
+            const auto limit = bytes.is_none() ? std::nullopt : std::optional(unsigned_of(bytes));
+            without_gil([self, limit] { self.set_memory_limit(limit); });
+          },
+          "bytes"_a.none(), "Caps the reserved bytes. None lifts the cap.")
       .def(
           "write_memory_snapshot",
           [](Device self, nb::handle path) {
@@ -133,8 +138,10 @@ void bind_devices(nb::module_& module) {
       .def(
           "per_thread_stream", [](Device self) { return AnyStream(self.per_thread_stream()); },
           "This thread's own stream.")
-      .def("launch_shape", &Device::launch_shape, "count"_a,
-           "One dimension, with a thread for each of up to 2**32 elements.")
+      .def(
+          "launch_shape",
+          [](Device self, nb::handle count) { return self.launch_shape(unsigned_of(count)); },
+          "count"_a, "One dimension, with a thread for each of up to 2**32 elements.")
       .def(
           "native_context", [](Device self) { return number_of(self.native_context()); },
           ReleaseGil(), "The vendor's context.")

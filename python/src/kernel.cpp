@@ -23,6 +23,13 @@ struct BoundKernel {
   std::optional<std::vector<Parameter>> parameters;
 };
 
+// From NumPy 2.6 on, these have __dlpack__ as arrays do.
+bool is_numpy_scalar(nb::handle object) {
+  const nb::handle numpy = PyDict_GetItemString(PyImport_GetModuleDict(), "numpy");
+  const nb::object generic = numpy ? nb::getattr(numpy, "generic", nb::none()) : nb::none();
+  return generic.is_type() && nb::isinstance(object, generic);
+}
+
 // The values of one launch.
 class Arguments {
  public:
@@ -72,11 +79,14 @@ class Arguments {
   // The object's buffer, unless it is an array. So a NumPy scalar or record, a ctypes value or
   // bytes.
   static std::unique_ptr<Loan> value_in(nb::handle object) {
-    if (nb::isinstance<Array>(object) || PyObject_CheckBuffer(object.ptr()) == 0 ||
-        nb::hasattr(object, "__dlpack__")) {
+    if (nb::isinstance<Array>(object) || PyObject_CheckBuffer(object.ptr()) == 0) {
       return nullptr;
     }
-    std::unique_ptr<Loan> loan = Loan::of_buffer(object);
+    if (is_numpy_scalar(object)) {
+      return Loan::of_buffer(object);
+    }
+    std::unique_ptr<Loan> loan =
+        nb::hasattr(object, "__dlpack__") ? nullptr : Loan::of_buffer(object);
     const bool is_value =
         loan != nullptr && (loan->is_buffer_of_one_value() || nb::isinstance<nb::bytes>(object));
     return is_value ? std::move(loan) : nullptr;
@@ -185,8 +195,9 @@ void bind_launch_shape(nb::module_& module) {
       "A grid of blocks, a block of threads, and a block's dynamic shared bytes.")
       .def(
           "__init__",
-          [](LaunchShape* self, nb::handle grid, nb::handle block, std::uint32_t shared_memory) {
-            new (self) LaunchShape{extent_of(grid), extent_of(block), shared_memory};
+          [](LaunchShape* self, nb::handle grid, nb::handle block, nb::handle shared_memory) {
+            new (self) LaunchShape{extent_of(grid), extent_of(block),
+                                   unsigned_of<std::uint32_t>(shared_memory)};
           },
           "grid"_a = 1, "block"_a = 1, "shared_memory"_a = 0)
       .def_prop_ro(
@@ -291,8 +302,9 @@ void bind_kernels(nb::module_& module) {
       .def("info", kernel_facts, "Its limits, what it uses, and the vendor's handles.")
       .def(
           "occupancy",
-          [](const BoundKernel& self, std::uint32_t threads, std::uint32_t shared_memory) {
-            return self.kernel.occupancy(threads, shared_memory);
+          [](const BoundKernel& self, nb::handle threads, nb::handle shared_memory) {
+            return self.kernel.occupancy(unsigned_of<std::uint32_t>(threads),
+                                         unsigned_of<std::uint32_t>(shared_memory));
           },
           "threads"_a, "shared_memory"_a = 0,
           "How many such blocks one multiprocessor holds at once.")

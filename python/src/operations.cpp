@@ -91,7 +91,8 @@ void all_reduce_arrays(nb::handle arrays, std::string_view reduction) {
   });
 }
 
-void broadcast_arrays(nb::handle arrays, std::size_t root) {
+void broadcast_arrays(nb::handle arrays, nb::handle root_place) {
+  const std::size_t root = unsigned_of(root_place);
   Members members;
   const auto all = members.add(arrays, [root](std::size_t place) { return place != root; });
   members.operands.run([&] { check(plugpu_broadcast(all.data(), all.size(), root)); });

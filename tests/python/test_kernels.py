@@ -34,6 +34,16 @@ def test_without_a_signature_a_number_needs_a_type(device, module):
         module.kernel("axpy").launch(TWO, y, 2.0, x, 2)
 
 
+def test_a_numpy_scalar_is_a_value_though_it_resembles_an_array(cpu_module):
+    class Scalar(numpy.float32):  # As all are from NumPy 2.6 on.
+        def __dlpack__(self, **options):
+            return numpy.array(self).__dlpack__(**options)
+
+    y, x = numpy.zeros(2, "float32"), numpy.array(3, "float32")
+    cpu_module.kernel("axpy").launch(TWO, y, Scalar(2), x, numpy.timedelta64(1, "s"))
+    assert y.tolist() == [6, 0]
+
+
 def test_a_launch_on_numpy_arrays_is_over_when_it_returns(cpu, cpu_module):
     y, x = numpy.zeros(1 << 20, "float32"), numpy.ones(1 << 20, "float32")
     x.flags.writeable = False
