@@ -107,7 +107,6 @@ with_emulator() {
     echo "Only aarch64 is emulated. Run the tests for $arch on such a machine." >&2
     return 1
   fi
-  # Debian 12's qemu 7.2 aborts when the child of a fork starts a thread.
   conda_environment "$emulator" 'qemu-execve-aarch64>=10' || return
   cp "$("$toolchain-gcc" -print-file-name=libgcc_s.so.1)" "$sysroot/lib64/"
   local rule=":aarch64:M:18:\xb7\x00::$emulator/bin/qemu-execve-aarch64:"

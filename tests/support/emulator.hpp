@@ -13,6 +13,9 @@ inline bool under_emulator() {
   return std::getenv("TEST_EMULATED") != nullptr;
 }
 
+inline constexpr const char* aborts_after_a_fork =
+    "may abort when the child of a fork starts a thread";
+
 // `flaw` says what qemu-user does differently from Linux.
 inline void skip_under_emulator(const std::string& flaw) {
   if (under_emulator()) {

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "core/loader/fixture.hpp"
+#include "support/emulator.hpp"
 #include "support/mount.hpp"
 
 namespace plugpu::test {
@@ -104,6 +105,7 @@ TEST_CASE("an entry that is no regular file is rejected, and says what it is") {
 }
 
 TEST_CASE("a sound plugin on a file system that is mounted noexec is rejected") {
+  skip_under_emulator("maps no code as executable");
   BadFiles bad;
   const std::string path = bad.expect("cannot be mapped into memory");
   mount_empty(folder_of(path), MS_NOEXEC);
@@ -148,6 +150,7 @@ TEST_CASE("a damaged or half-copied file is rejected before it is mapped, even w
 }
 
 TEST_CASE("a plugin that other users could have replaced is rejected") {
+  skip_under_emulator("runs in a namespace with one user");
   BadFiles bad;
   REQUIRE(chmod(bad.expect_bytes("the file is world-writable", bad.whole).c_str(), 0666) == 0);
   const std::string in_open_folder = bad.expect_bytes("without the sticky bit", bad.whole);
@@ -180,7 +183,10 @@ TEST_CASE("a plugin whose dependency is missing, cut short or too old is rejecte
   };
   unsetenv("LD_LIBRARY_PATH");  // Meson points it at the whole dependency.
   bad.expect_bytes("missing dependency: it needs libneeded.so", needy);
-  with_dependency("on the truncated file " + make_subfolder("bad1") + "/libneeded.so",
+  // The emulator runs the sysroot's glibc, which sees the cut before it maps the file.
+  with_dependency(under_emulator()
+                      ? "libneeded.so: ELF load command past end of file"
+                      : "on the truncated file " + make_subfolder("bad1") + "/libneeded.so",
                   needed.substr(0, 4096));
   with_dependency("libneeded.so: file too short", "");
   std::string renamed = needed;

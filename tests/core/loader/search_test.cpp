@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "core/loader/fixture.hpp"
+#include "support/emulator.hpp"
 #include "support/mount.hpp"
 
 namespace plugpu::test {
@@ -57,6 +58,7 @@ TEST_CASE("a program that runs under another ID than its caller's ignores the va
   if (geteuid() != 0) {
     skip("only root may change its group");
   }
+  skip_under_emulator("runs in a namespace with one group");
   const std::string core = built("TEST_CORE_LIBRARY");
   install_plugin("acme");
   CHECK_SAYS(run_moved_host(core, getgid()), "2 devices");

@@ -8,6 +8,7 @@
 
 #include "core/fixture.hpp"
 #include "support/child.hpp"
+#include "support/emulator.hpp"
 
 using namespace plugpu;
 using namespace plugpu::test;
@@ -86,6 +87,7 @@ TEST_CASE("the process exits while detached threads and streams are busy") {
 }
 
 TEST_CASE("the child of a fork can use the CPU, whatever other threads were doing") {
+  skip_under_emulator(aborts_after_a_fork);
   skip_if_a_busy_fork_may_hang();
   set_env("PLUGPU_CPU_DEVICES", "2");
   const Device started = start_fake().backend().device(0);

@@ -5,6 +5,7 @@
 
 #include "core/fixture.hpp"
 #include "support/child.hpp"
+#include "support/emulator.hpp"
 
 namespace plugpu::test {
 namespace {
@@ -50,6 +51,7 @@ struct ForkedCapture {
 }  // namespace
 
 TEST_CASE_METHOD(ForkedCapture, "another thread's capture is over in the child of a fork") {
+  skip_under_emulator(aborts_after_a_fork);
   StreamGate gate;
   Graph graph;
   std::thread capturing([&] { graph = capture([&] { gate(); }); });

@@ -257,6 +257,7 @@ TEST_CASE("a CPU product has the same bits where no memory is left") {
 }
 
 TEST_CASE("a process may fork and exit at any moment of its first CPU product") {
+  skip_under_emulator(aborts_after_a_fork);
   skip_if_a_busy_fork_may_hang();
   const DrivenCpu cpu;
   for (int round = 0; round < 20; ++round) {
@@ -276,6 +277,7 @@ TEST_CASE("a process may fork and exit at any moment of its first CPU product") 
 }
 
 TEST_CASE("the child of a fork drops pending CPU work, and can use the old streams and events") {
+  skip_under_emulator(aborts_after_a_fork);
   skip_if_a_busy_fork_may_hang();
   const DrivenCpu cpu;
   void* blocked = cpu.new_stream();

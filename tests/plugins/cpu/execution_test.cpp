@@ -333,7 +333,7 @@ TEST_CASE("the CPU's kernels run in stream order, from many threads, and after a
         }
       });
     }
-    for (int round = 0; round < 5 && !under_sanitizer; ++round) {
+    for (int round = 0; round < 5 && !under_sanitizer && !under_emulator(); ++round) {
       CHECK(exit_code_of([&] { return append_digits().to_vector().front() % 100; }) == 34);
     }
   }
