@@ -13,6 +13,7 @@ core_sources = files(
   'src/platform/child_process.cpp',
   'src/platform/dynamic_linker.cpp',
   'src/platform/entropy.cpp',
+  'src/platform/exit_delay.cpp',
   'src/platform/file_system.cpp',
   'src/platform/files.cpp',
   'src/platform/fork.cpp',

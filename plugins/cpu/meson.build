@@ -33,6 +33,7 @@ subdir('modules')
 cpu_plugin = shared_module(
   'plugpu-cpu',
   'plugin.cpp',
+  include_directories: include_directories('..'),
   link_with: cpu_modules,
   dependencies: host_backend_dep,
   install: true,

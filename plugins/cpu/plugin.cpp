@@ -1,8 +1,10 @@
 #include <plugpu/sdk/plugin.hpp>
 
 #include <string>
+#include <string_view>
 
 #include "backend.hpp"
+#include "cuda_hip/fork_and_exit_delay.hpp"
 #include "graphs.hpp"
 #include "kernels/kernels.hpp"
 #include "memory.hpp"
@@ -21,6 +23,10 @@ struct CpuPlugin : Backend, Graphs, Modules {
   static constexpr const char* version = PLUGPU_PLUGIN_VERSION;
   static constexpr std::uint64_t flags = PLUGPU_PLUGIN_HOST_MEMORY | PLUGPU_PLUGIN_SURVIVES_FORK;
   static constexpr std::int32_t dlpack_device_type = 1;  // kDLCPU
+
+  static const void* extension(std::string_view wanted) noexcept {
+    return cuda_hip::standard_extension_or_exit_hook<CpuPlugin>(wanted);
+  }
 
   // Without these, the core need not call the plugin at all to guard an only device.
   void exchange_device() = delete;

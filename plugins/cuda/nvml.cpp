@@ -5,6 +5,7 @@
 #include <array>
 
 #include "cuda/nvml_calls.hpp"
+#include "cuda_hip/fork_and_exit_delay.hpp"
 #include "cuda_hip/vendor_library.hpp"
 
 namespace plugpu::cuda::nvml {
@@ -17,6 +18,7 @@ struct Nvml {
 };
 
 Nvml start_nvml() {
+  const cuda_hip::ForkAndExitDelay delay(cuda_hip::ForkAndExitDelay::Work::on_cpu);
   Nvml nvml;
   try {
     const auto library = cuda_hip::open_vendor_library({"libnvidia-ml.so", {1}}, PLUGPU_UNSUPPORTED,

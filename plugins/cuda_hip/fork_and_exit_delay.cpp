@@ -4,9 +4,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <thread>
+
+#include "platform/exit_hook.hpp"
 
 namespace plugpu::cuda_hip {
 namespace {
@@ -20,15 +23,25 @@ constexpr seconds longest_exit_delay{60};
 constexpr seconds time_to_exit{1};
 
 // Only the outermost delay of a thread is counted.
-constinit std::atomic<int> delays_on_cpu{0};
-constinit std::atomic<int> delays_on_gpu{0};
-constinit thread_local std::atomic<int>* own_delay = nullptr;
+struct Delays {
+  seconds longest_for_fork;
+  seconds longest_for_exit;
+  std::atomic<int> count{0};
+  std::atomic<bool> has_exit_given_up{false};  // Or each of its handlers would wait anew.
+};
+
+// One for each kind of Work.
+constinit std::array<Delays, 3> all_delays{{{longest_fork_delay, longest_exit_delay},
+                                            {longest_delay_for_gpu, longest_delay_for_gpu},
+                                            {seconds(0), longest_exit_delay}}};
+constinit thread_local Delays* own_delay = nullptr;
 constinit thread_local int own_depth = 0;
 
 // Forks, and exit handlers that are waiting. No delay begins meanwhile.
 constinit std::atomic<int> waiters{0};
 constinit std::atomic<Clock::time_point> expected_end{};  // Of the process, once it is exiting.
 constinit thread_local bool is_exiting_thread = false;
+constinit std::atomic<void (*)() noexcept> further_await{nullptr};
 
 void wait_while(Clock::duration limit, auto condition) {
   int cancellation = 0;
@@ -39,13 +52,15 @@ void wait_while(Clock::duration limit, auto condition) {
   pthread_setcancelstate(cancellation, &cancellation);
 }
 
-int own_share_of(const std::atomic<int>& delays) {
+int own_share_of(const Delays& delays) {
   return own_delay == &delays ? 1 : 0;
 }
 
-void await_other_threads(seconds limit_for_cpu) {
-  wait_while(limit_for_cpu, [] { return delays_on_cpu > own_share_of(delays_on_cpu); });
-  wait_while(longest_delay_for_gpu, [] { return delays_on_gpu > own_share_of(delays_on_gpu); });
+// False if the limit came first.
+bool await_other_threads(const Delays& delays, seconds limit) {
+  bool are_busy = false;
+  wait_while(limit, [&] { return are_busy = delays.count > own_share_of(delays); });
+  return !are_busy;
 }
 
 bool must_hold_back() {
@@ -53,11 +68,30 @@ bool must_hold_back() {
   return waiters != 0 || (end != Clock::time_point() && !is_exiting_thread && Clock::now() < end);
 }
 
-// Note [Ahead of a library's destructors]
-// Exit handlers run in the reverse order of their registration, and a library registers more of its
-// own while it loads and while it is first used. No handler of ours can be ahead of those. But exit
-// destroys the calling thread's thread-locals before it runs any handler, and the main thread's are
-// destroyed at no other time.
+constexpr core::ExitHook exit_steps{
+    .hold_back =
+        []() noexcept {
+          is_exiting_thread = true;
+          ++waiters;
+        },
+    .await =
+        []() noexcept {
+          for (Delays& delays : all_delays) {
+            delays.has_exit_given_up =
+                delays.has_exit_given_up || !await_other_threads(delays, delays.longest_for_exit);
+          }
+          if (const auto await = further_await.load()) {
+            await();
+          }
+        },
+    .let_go =
+        []() noexcept {
+          expected_end = Clock::now() + time_to_exit;
+          --waiters;
+        }};
+
+// See Note [Ahead of a library's destructors]. The core does the same for us, unless it is of
+// release 1.0 or another thread loaded it.
 struct MainThreadExit {
   ~MainThreadExit() { ForkAndExitDelay::await_before_exit(); }
 };
@@ -68,13 +102,16 @@ struct MainThreadExit {
   pthread_atfork(
       [] {
         ++waiters;
-        await_other_threads(longest_fork_delay);
+        for (const Delays& delays : all_delays) {
+          await_other_threads(delays, delays.longest_for_fork);
+        }
       },
       [] { --waiters; },
       [] {
         waiters = 0;
-        delays_on_cpu = own_share_of(delays_on_cpu);
-        delays_on_gpu = own_share_of(delays_on_gpu);
+        for (Delays& delays : all_delays) {
+          delays.count = own_share_of(delays);
+        }
       });
   if (syscall(SYS_gettid) == getpid()) {
     static thread_local const MainThreadExit main_thread_exit;
@@ -87,10 +124,10 @@ ForkAndExitDelay::ForkAndExitDelay(Work work) {
   if (own_depth++ > 0) {
     return;
   }
-  std::atomic<int>& delays = work == Work::on_cpu ? delays_on_cpu : delays_on_gpu;
+  Delays& delays = all_delays.at(static_cast<std::size_t>(work));
   // The count comes before the check, and a waiter does the opposite, so one sees the other.
-  for (++delays; must_hold_back(); ++delays) {
-    --delays;
+  for (++delays.count; must_hold_back(); ++delays.count) {
+    --delays.count;
     wait_while(longest_exit_delay, must_hold_back);
   }
   own_delay = &delays;
@@ -98,17 +135,23 @@ ForkAndExitDelay::ForkAndExitDelay(Work work) {
 
 ForkAndExitDelay::~ForkAndExitDelay() {
   if (--own_depth == 0) {
-    --*own_delay;
+    --own_delay->count;
     own_delay = nullptr;
   }
 }
 
 void ForkAndExitDelay::await_before_exit() noexcept {
-  is_exiting_thread = true;
-  ++waiters;
-  await_other_threads(longest_exit_delay);
-  expected_end = Clock::now() + time_to_exit;
-  --waiters;
+  exit_steps.hold_back();
+  exit_steps.await();
+  exit_steps.let_go();
+}
+
+void ForkAndExitDelay::also_await_before_exit(void (*await)() noexcept) noexcept {
+  further_await = await;
+}
+
+const void* ForkAndExitDelay::exit_hook(std::string_view name) noexcept {
+  return name == core::ExitHook::name ? &exit_steps : nullptr;
 }
 
 }  // namespace plugpu::cuda_hip

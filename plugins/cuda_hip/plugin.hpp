@@ -1,6 +1,7 @@
 #pragma once
 
 #include <plugpu/sdk/plugin.hpp>
+#include <string_view>
 
 #include "cuda_hip/arrays.hpp"
 #include "cuda_hip/combining.hpp"
@@ -9,6 +10,7 @@
 #include "cuda_hip/devices.hpp"
 #include "cuda_hip/diagnosis.hpp"
 #include "cuda_hip/events.hpp"
+#include "cuda_hip/fork_and_exit_delay.hpp"
 #include "cuda_hip/graphs.hpp"
 #include "cuda_hip/libraries.hpp"
 #include "cuda_hip/memory.hpp"
@@ -39,6 +41,10 @@ struct Plugin : Devices<V>,
   static constexpr const char* version = PLUGPU_PLUGIN_VERSION;
   static constexpr std::uint64_t flags = PLUGPU_PLUGIN_ACCELERATOR;
   static constexpr std::int32_t dlpack_device_type = V::dlpack_device_type;
+
+  static const void* extension(std::string_view wanted) noexcept {
+    return standard_extension_or_exit_hook<Plugin>(wanted);
+  }
 };
 
 }  // namespace plugpu::cuda_hip

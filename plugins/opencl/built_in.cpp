@@ -21,6 +21,7 @@ BuiltIn::BuiltIn(Device& device, const char* name, const char* text, const std::
   arguments.options = &no_warnings;
   arguments.option_count = 1;
   arguments.log = [](void* /*user*/, const char* log) { sdk::host().log(PLUGPU_LOG_INFO, log); };
+  const DriverWork work;
   try {
     kernel_ = KernelRef::make("clCreateKernel", cl.CreateKernel,
                               compile_program(device, arguments).get(), name);

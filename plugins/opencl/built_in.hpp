@@ -27,6 +27,7 @@ class BuiltIn {
   template <typename... Arguments>
   void launch(Stream& stream, std::size_t groups, const Arguments&... arguments) {
     const std::size_t threads = groups * group_size_;
+    const DriverWork work;
     const std::lock_guard lock(mutex_);
     cl_uint index = 0;
     // NOLINTNEXTLINE(bugprone-sizeof-expression): a cl_mem is a pointer.

@@ -7,6 +7,9 @@
 #include <plugpu/sdk/shared_library.hpp>
 #include <sstream>
 
+#include "cuda_hip/fork_and_exit_delay.hpp"
+#include "exit_delay.hpp"
+
 namespace plugpu::opencl {
 namespace {
 
@@ -48,8 +51,13 @@ Clblast::Routines<Real> find_routines(const sdk::SharedLibrary& library, const s
 }  // namespace
 
 const Clblast& Clblast::open() {
+  if (const Clblast* opened = opened_clblast.find()) {
+    return *opened;
+  }
+  const cuda_hip::ForkAndExitDelay delay(cuda_hip::ForkAndExitDelay::Work::on_cpu);
   return opened_clblast.get([] {
     const sdk::SharedLibrary library = clblast_library();
+    add_exit_handler();
     return Clblast{.path = library.path(),
                    .info = describe_clblast(library.path()),
                    .floats = find_routines<float>(library, "CLBlastSgemm"),

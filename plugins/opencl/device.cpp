@@ -4,6 +4,8 @@
 #include <plugpu/sdk/host.hpp>
 #include <string>
 
+#include "exit_delay.hpp"
+
 namespace plugpu::opencl {
 namespace {
 
@@ -25,6 +27,10 @@ cl_context Device::context() {
     return ContextRef::make("clCreateContext", cl.CreateContext, properties.data(), 1U, &facts_.id,
                             &log_driver_message, nullptr);
   };
+  if (const ContextRef* made = context_.find()) {
+    return made->get();
+  }
+  const DriverWork work;
   return context_.get(make).get();
 }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "built_in.hpp"
+#include "exit_delay.hpp"
 #include "memory.hpp"
 
 namespace plugpu::opencl {
@@ -96,6 +97,7 @@ class DrawKernel {
     std::vector<std::byte> drawn(expected.size());
     sdk::draw_on_host(draw, expected.data());
     const BufferRef buffer = device.make_buffer(drawn.size());
+    const DriverWork work;  // Exit does not know of this stream, so it must wait for the read.
     Stream stream(device, QueueRef::share(device.own_queue()));
     launch(stream, draw, buffer.get(), 0);
     stream.run("clEnqueueReadBuffer", cl.EnqueueReadBuffer, buffer.get(), cl_bool{CL_TRUE},

@@ -19,6 +19,8 @@
 namespace plugpu::opencl {
 namespace {
 
+using cuda_hip::ForkAndExitDelay;
+
 // 0 while there is nothing to wait for. A forked child has none of the driver's threads.
 constinit std::atomic<pid_t> process_with_pocl{0};
 constinit std::atomic<bool> is_main_thread_watched{false};
@@ -62,20 +64,15 @@ void await_pocl() noexcept {
 
 // LLVM registers exit handlers as it goes, which run before ours. But exit destroys the calling
 // thread's thread-locals before any handler, and the main thread's at no other time.
-struct MainThreadExit {
-  ~MainThreadExit() { await_pocl(); }
+struct MainThreadWatch {
+  ~MainThreadWatch() { ForkAndExitDelay::await_before_exit(); }
 };
 
 [[gnu::constructor]] void watch_main_thread() {
   if (syscall(SYS_gettid) == getpid()) {
-    static thread_local const MainThreadExit main_thread_exit;
+    static thread_local const MainThreadWatch main_thread_watch;
     is_main_thread_watched = true;
   }
-}
-
-void add_exit_handler() noexcept {
-  watch_main_thread();  // Another thread may have loaded the plugin.
-  static_cast<void>(std::atexit(await_pocl));
 }
 
 // Another thread's are also destroyed when it merely ends, which must not wait. So it only makes
@@ -83,7 +80,7 @@ void add_exit_handler() noexcept {
 struct OtherThreadExit {
   ~OtherThreadExit() {
     if (first_launches_running != 0) {
-      static_cast<void>(std::atexit(await_pocl));
+      static_cast<void>(std::atexit(ForkAndExitDelay::await_before_exit));
     }
   }
 };
@@ -110,7 +107,13 @@ bool generate_code_once(Device& device) {
 
 }  // namespace
 
+void add_exit_handler() noexcept {
+  watch_main_thread();  // Another thread may have loaded the plugin.
+  static_cast<void>(std::atexit(ForkAndExitDelay::await_before_exit));
+}
+
 void delay_exit_for_pocl() {
+  ForkAndExitDelay::also_await_before_exit(await_pocl);
   for (std::int32_t index = 0; index < device_count(); ++index) {
     if (device_at(index).facts().is_pocl && process_with_pocl.exchange(getpid()) == 0) {
       add_exit_handler();
@@ -119,13 +122,12 @@ void delay_exit_for_pocl() {
 }
 
 void renew_exit_delay(Device& device) {
-  if (!device.facts().is_pocl) {
-    return;
-  }
-  watch_main_thread();
-  watch_this_thread();
-  if (!is_main_thread_watched) {
-    has_generated_code.get([&device] { return generate_code_once(device); });
+  if (device.facts().is_pocl) {
+    watch_main_thread();
+    watch_this_thread();
+    if (!is_main_thread_watched) {
+      has_generated_code.get([&device] { return generate_code_once(device); });
+    }
   }
   add_exit_handler();
 }

@@ -3,10 +3,22 @@
 // devices: for some seconds at most, and not for long behind a host function that blocks.
 #pragma once
 
+#include "cuda_hip/fork_and_exit_delay.hpp"
+
 namespace plugpu::opencl {
 
 class Device;
 class Stream;
+
+// Covers a call in which a driver may start or run its compiler, or queue work for it. Exit waits
+// for those that have begun, and holds back the rest. Make it before taking a lock or entering a
+// Once.
+class DriverWork {
+  cuda_hip::ForkAndExitDelay delay_{cuda_hip::ForkAndExitDelay::Work::in_forking_driver};
+};
+
+// Puts our exit handler ahead of all that libraries have registered so far.
+void add_exit_handler() noexcept;
 
 // Called once, when the devices are known.
 void delay_exit_for_pocl();

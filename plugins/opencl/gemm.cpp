@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "clblast.hpp"
+#include "exit_delay.hpp"
 #include "memory.hpp"
 
 namespace plugpu::opencl {
@@ -126,6 +127,7 @@ class Product {
 
 void multiply_matrices(Stream& stream, const plugpu_matrix_product& product) {
   const Clblast& clblast = Clblast::open();
+  const DriverWork work;
   if (product.factor_type == PLUGPU_TYPE_FLOAT32) {
     Product<float>(stream, clblast.floats, product).queue();
   } else if (product.factor_type == PLUGPU_TYPE_FLOAT64 && stream.device().facts().has_doubles) {

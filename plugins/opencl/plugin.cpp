@@ -5,9 +5,11 @@
 #include <plugpu/sdk/matrix_product.hpp>
 #include <plugpu/sdk/plugin.hpp>
 #include <span>
+#include <string_view>
 
 #include "clblast.hpp"
 #include "copies.hpp"
+#include "cuda_hip/fork_and_exit_delay.hpp"
 #include "diagnosis.hpp"
 #include "discovery.hpp"
 #include "draws.hpp"
@@ -200,11 +202,13 @@ struct InteropEntries {
 
 struct ModuleEntries {
   static void* module_load(Index index, const void* image, std::uint64_t size) {
+    const DriverWork work;
     Device& device = device_at(index);
     return new Module(device,
                       load_program(device, {static_cast<const unsigned char*>(image), size}));
   }
   static void* module_compile(Index index, const plugpu_compile_arguments& arguments) {
+    const DriverWork work;
     Device& device = device_at(index);
     const ProgramRef program = compile_program(device, arguments);
     check_has_kernels(program.get(), {arguments.kernels, arguments.kernel_count});
@@ -214,9 +218,13 @@ struct ModuleEntries {
     }
     return module.release();
   }
-  static void module_unload(Index /*device*/, void* module) { delete static_cast<Module*>(module); }
+  static void module_unload(Index /*device*/, void* module) {
+    const DriverWork work;
+    delete static_cast<Module*>(module);
+  }
 
   static void* module_find_kernel(Index /*device*/, void* module, const char* name) {
+    const DriverWork work;
     return &static_cast<Module*>(module)->make_kernel(name);
   }
   static void module_list_symbols(Index /*device*/, void* module, std::int32_t kind,
@@ -241,6 +249,7 @@ struct ModuleEntries {
                                       const plugpu_launch_shape& shape,
                                       const plugpu_kernel_argument* arguments,
                                       std::uint32_t count) {
+    const DriverWork work;
     static_cast<Kernel*>(kernel)->launch(stream_of(device, stream), shape, {arguments, count});
   }
   static void module_enable_peer_access(Index /*device*/, Index /*peer*/) {
@@ -304,6 +313,10 @@ struct Plugin : DeviceEntries,
   static constexpr const char* version = PLUGPU_PLUGIN_VERSION;
   static constexpr std::uint64_t flags =
       PLUGPU_PLUGIN_PORTABLE | PLUGPU_PLUGIN_HOST_FUNCTIONS_MAY_BLOCK;
+
+  static const void* extension(std::string_view wanted) noexcept {
+    return cuda_hip::standard_extension_or_exit_hook<Plugin>(wanted);
+  }
 };
 
 }  // namespace

@@ -7,8 +7,10 @@
 #include <array>
 #include <climits>
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 #include <string>
+#include <thread>
 
 #include "support/eventually.hpp"
 #include "support/test.hpp"
@@ -35,6 +37,19 @@ int exit_code_of(Body body) {
   int status = 0;
   REQUIRE(waitpid(child, &status, 0) == child);
   return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
+}
+
+// The exit code of a forked child whose main thread exits with 0 once `body`, on a detached thread,
+// has come to linger_in_library().
+inline int exit_code_while_lingering(void (*body)()) {
+  const std::string mark = scratch_folder() + "/lingering";
+  std::remove(mark.c_str());
+  return exit_code_of([&]() -> int {
+    set_env("STANDIN_LINGER_MARK", mark);
+    std::thread(body).detach();
+    const bool is_reached = eventually([&] { return access(mark.c_str(), F_OK) == 0; });
+    std::exit(is_reached ? 0 : 2);  // NOLINT(concurrency-mt-unsafe)
+  });
 }
 
 // Runs `body` in a forked child, and gives what it returns, or else how the child ended.

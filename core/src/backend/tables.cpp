@@ -70,6 +70,12 @@ std::string read_extensions(const plugpu_plugin& table, Extensions& all) {
   return incomplete;
 }
 
+const ExitHook* read_exit_hook(const plugpu_plugin& table) {
+  return table.extension != nullptr
+             ? static_cast<const ExitHook*>(table.extension(table.instance, ExitHook::name))
+             : nullptr;
+}
+
 #undef PLUGPU_ENTRY_PRESENCE
 #undef PLUGPU_IS_COMPLETE
 #undef PLUGPU_READ_EXTENSION

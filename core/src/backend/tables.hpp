@@ -6,6 +6,7 @@
 #include <string>
 
 #include "backend/records.hpp"
+#include "platform/exit_hook.hpp"
 
 // Reading a plugin's tables, which may be shorter or longer than this version's.
 namespace plugpu::core {
@@ -29,5 +30,8 @@ std::string missing_entries(const plugpu_plugin& table);
 
 // Copies the extensions that the core knows, and lists those that lack a required entry.
 std::string read_extensions(const plugpu_plugin& table, Extensions& all);
+
+// Null if the plugin has none.
+const ExitHook* read_exit_hook(const plugpu_plugin& table);
 
 }  // namespace plugpu::core

@@ -14,6 +14,7 @@
 #include "loader/host_table.hpp"
 #include "loader/policy.hpp"
 #include "loader/probe.hpp"
+#include "platform/exit_delay.hpp"
 #include "platform/fork_delay.hpp"
 
 namespace plugpu::core {
@@ -88,6 +89,7 @@ MaybeProblem load_into_host(Backend& backend, const std::string& path, DeferredL
       return rejection;
     }
   }
+  const ExitDelay no_exit_meanwhile;
   const ForkDelay no_fork_meanwhile;
   PluginEntryFunction entry = nullptr;
   if (const FlagScope opening(backend.loading->is_half_opened);
@@ -107,6 +109,9 @@ MaybeProblem load_into_host(Backend& backend, const std::string& path, DeferredL
     lines.add(PLUGPU_LOG_WARNING,
               fmt::format("{} offers extensions that lack required entries, and are not used: {}",
                           path, dropped));
+  }
+  if (const ExitHook* hook = read_exit_hook(backend.table)) {
+    add_exit_hook(*hook);
   }
   backend.loading->real_path = interned(path);
   backend.loading->entry = entry;
@@ -163,6 +168,7 @@ std::optional<plugpu_status> start_in_host(Backend& backend, DeferredLog& lines)
       return std::nullopt;
     }
   }
+  const ExitDelay no_exit_meanwhile;
   // A child cannot use any other backend anyway, and its driver can take seconds to start.
   std::optional<ForkDelay> no_fork_meanwhile;
   if (backend.has(PLUGPU_PLUGIN_SURVIVES_FORK)) {

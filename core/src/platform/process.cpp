@@ -6,6 +6,10 @@
 #include <cerrno>
 #include <cstdlib>
 
+// glibc has it since 2.18, in no header. `library` is any address in the caller's.
+// NOLINTNEXTLINE(*-reserved-identifier, cert-dcl*, *-naming)
+extern "C" int __cxa_thread_atexit_impl(void (*handler)(void*), void* argument, void* library);
+
 namespace plugpu::core {
 
 std::int32_t process_id() noexcept {
@@ -22,6 +26,10 @@ std::uint32_t user_id() noexcept {
 
 void call_at_exit(void (*handler)(int status, void* unused)) noexcept {
   on_exit(handler, nullptr);
+}
+
+void call_at_thread_end(void (*handler)(void* unused)) noexcept {
+  __cxa_thread_atexit_impl(handler, nullptr, reinterpret_cast<void*>(handler));
 }
 
 void write_to_stderr(std::string_view text) noexcept {

@@ -202,6 +202,29 @@ TEST_CASE("the process may exit while other threads are loading and starting plu
   }
 }
 
+TEST_CASE("exit waits while another thread opens a plugin or starts its driver") {
+  install_plugin("acme-linger_in_constructor");
+  install_plugin("bolt-linger_in_start");
+  set_env("PLUGPU_PROBE", "off");
+  skip_if_a_busy_fork_may_hang();
+  CHECK(exit_code_while_lingering([] { parsed("acme:0"); }) == 0);
+  CHECK(exit_code_while_lingering([] { parsed("bolt:0"); }) == 0);
+}
+
+TEST_CASE("an exit handler may start a backend, and join a thread that starts another") {
+  install_plugin("acme");
+  install_plugin("bolt");
+  skip_if_a_busy_fork_may_hang();
+  CHECK(exit_code_of([]() -> int {
+          static_cast<void>(std::atexit([] {
+            std::string on_other_thread;
+            std::thread([&] { on_other_thread = parsed("bolt:0"); }).join();
+            _exit(parsed("acme:0") == "acme:0" && on_other_thread == "bolt:0" ? 0 : 1);
+          }));
+          std::exit(2);
+        }) == 0);
+}
+
 TEST_CASE("children that are forked while plugins keep loading can all load one") {
   skip_if_a_busy_fork_may_hang();
   constexpr int plugins = 12;

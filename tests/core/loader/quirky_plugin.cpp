@@ -28,6 +28,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "../../stand_ins/linger.hpp"
+
 namespace {
 
 constexpr const char* hostile_text = "\x1b[2J\"\n\xff";
@@ -64,6 +66,8 @@ void fail_as_told(const std::string& place) {
     }
   } else if (told("stop")) {
     raise(SIGSTOP);
+  } else if (told("linger")) {
+    plugpu::test::linger_in_library();
   }
   while (told("flood")) {
     std::puts(hostile_text);

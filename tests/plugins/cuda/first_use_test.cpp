@@ -77,6 +77,21 @@ TEST_CASE("exit waits while another thread loads or first uses a library") {
   }
 }
 
+TEST_CASE("exit waits for a library's first use, though another thread loaded the plugin") {
+  skip_if_a_busy_fork_may_hang();
+  const Driver driver = driver_alone();
+  use_toolkit_12();
+  for (const char* event : first_uses) {
+    INFO(event);
+    CHECK(
+        exit_code_of([&]() -> int {
+          bool is_reached = false;
+          std::thread([&] { is_reached = reach_on_other_thread(driver.device(0), event); }).join();
+          std::exit(is_reached ? 0 : 2);
+        }) == 0);
+  }
+}
+
 TEST_CASE("exit on any thread waits for a compile") {
   skip_if_a_busy_fork_may_hang();
   const Driver driver = driver_alone();

@@ -213,6 +213,29 @@ TEST_CASE("a program may exit on another thread, between two launches that are c
   });
 }
 
+void check_exit_while_lingering(void (*on_other_thread)()) {
+  skip_if_a_busy_fork_may_hang();
+  // In a child first, so that this thread loads the plugin only to skip.
+  if (exit_code_of([] { return disguised_device("").index(); }) != 0) {
+    disguised_device("");
+  }
+  CHECK(exit_code_while_lingering(on_other_thread) == 0);
+}
+
+TEST_CASE("exit waits for a compilation, though only another thread used OpenCL") {
+  check_exit_while_lingering([] {
+    const Device device = disguised_device("slow_build");
+    status_of([&] { return Module::compile(device, "__kernel void nothing() {}"); });
+  });
+}
+
+TEST_CASE("exit waits while another thread's first draw is compared with the host's") {
+  check_exit_while_lingering([] {
+    Buffer<float> values(disguised_device("slow_read"), 1);
+    Generator(1).uniform(values.view());
+  });
+}
+
 TEST_CASE("a program may exit while a host function blocks") {
   const int code = exit_code_of([]() -> int {
     const Gate held(opencl_device().current_stream());

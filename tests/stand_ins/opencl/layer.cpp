@@ -5,6 +5,8 @@
 //   untimed     no command has a time
 //   modest      it has no doubles and no subnormal floats, as many integrated GPUs
 //   inexact     its compiler rounds twice in an fma
+//   slow_build  it lingers in each compilation, which then fails
+//   slow_read   it lingers in each read of a buffer
 //   fault       from the moment that the variable holds this, every command has failed
 
 #include <CL/cl_layer.h>
@@ -14,6 +16,8 @@
 #include <cstdlib>
 #include <cstring>
 #include <string>
+
+#include "../linger.hpp"
 
 namespace {
 
@@ -62,6 +66,10 @@ cl_int platform_info(cl_platform_id platform, cl_platform_info key, size_t room,
 // The plugin gives one text, which ends in NUL.
 cl_program create_program(cl_context context, cl_uint count, const char** texts,
                           const size_t* lengths, cl_int* result) {
+  if (has_trait("slow_build")) {
+    plugpu::test::linger_in_library();
+    return driver.clCreateProgramWithSource(context, 0, nullptr, nullptr, result);
+  }
   if (!has_trait("inexact")) {
     return driver.clCreateProgramWithSource(context, count, texts, lengths, result);
   }
@@ -101,6 +109,14 @@ cl_int fill_buffer(cl_command_queue queue, cl_mem buffer, const void* pattern, s
                                     after, made);
 }
 
+cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset,
+                   size_t size, void* place, cl_uint count, const cl_event* after, cl_event* made) {
+  if (has_trait("slow_read")) {
+    plugpu::test::linger_in_library();
+  }
+  return driver.clEnqueueReadBuffer(queue, buffer, blocks, offset, size, place, count, after, made);
+}
+
 cl_int wait_for_events(cl_uint count, const cl_event* events) {
   const cl_int result = driver.clWaitForEvents(count, events);
   return has_trait("fault") ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : result;
@@ -127,6 +143,7 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch,
   layer.clGetEventInfo = event_info;
   layer.clGetEventProfilingInfo = profiling_info;
   layer.clEnqueueFillBuffer = fill_buffer;
+  layer.clEnqueueReadBuffer = read_buffer;
   layer.clWaitForEvents = wait_for_events;
   *num_entries_ret = sizeof layer / sizeof(void*);
   *layer_dispatch_ret = &layer;
