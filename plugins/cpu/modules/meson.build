@@ -25,6 +25,7 @@ cpu_modules = static_library(
   'compiler_options.cpp',
   'elf_file.cpp',
   'image.cpp',
+  'janitor.cpp',
   'launch.cpp',
   'loaded_module.cpp',
   'modules.cpp',

@@ -65,17 +65,23 @@ std::vector<char*> null_terminated(std::vector<std::string>& texts) {
 // It prints to a file, since the end of a pipe could be kept open by another thread's fork. That
 // file, still empty, is its input too, so that it never takes the program's.
 pid_t spawn_compiler(std::vector<std::string> arguments, std::vector<std::string> variables,
-                     const std::string& printed) {
+                     const std::string& printed, pid_t group) {
   const std::vector<char*> argv = null_terminated(arguments);
   const std::vector<char*> envp = null_terminated(variables);
   sigset_t signals;
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   sigemptyset(&signals);
+  if (group != 0) {
+    sigaddset(&signals, SIGINT);  // One may come just before it leaves the program's group.
+  }
   posix_spawnattr_setsigmask(&attributes, &signals);
+  sigemptyset(&signals);
   sigaddset(&signals, SIGCHLD);  // If the program ignores it, g++ could not wait for its parts.
   posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  posix_spawnattr_setpgroup(&attributes, group);
+  constexpr short flags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
+  posix_spawnattr_setflags(&attributes, group != 0 ? flags | POSIX_SPAWN_SETPGROUP : flags);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   int error = posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, printed.c_str(),
@@ -134,8 +140,8 @@ std::string SystemCompiler::identity() const {
 SystemCompiler::Result SystemCompiler::run(std::vector<std::string> arguments,
                                            const WorkFolder& folder) const {
   arguments.insert(arguments.begin(), {path_, "-o", folder.path_of("output")});
-  const pid_t process =
-      spawn_compiler(std::move(arguments), compiler_environment(folder), folder.path_of("printed"));
+  const pid_t process = spawn_compiler(std::move(arguments), compiler_environment(folder),
+                                       folder.path_of("printed"), folder.process_group());
   // If the program reaps the child itself, the status stays 0 and the output alone tells.
   int status = 0;
   while (waitpid(process, &status, 0) < 0 && errno == EINTR) {

@@ -9,6 +9,8 @@
 #include <memory>
 #include <system_error>
 
+#include "cuda_hip/fork_and_exit_delay.hpp"
+
 namespace plugpu::cpu {
 namespace {
 
@@ -31,9 +33,12 @@ WorkFolder::WorkFolder() {
   const char* parent = secure_getenv("TMPDIR");
   path_ = std::filesystem::absolute(parent != nullptr && *parent != '\0' ? parent : "/tmp") /
           "plugpu-XXXXXX";
+  // Until the janitor is there, an exit would leave the folder behind.
+  const cuda_hip::ForkAndExitDelay delay(cuda_hip::ForkAndExitDelay::Work::on_cpu);
   if (mkdtemp(path_.data()) == nullptr) {
     fail_on_file("make", path_, errno);
   }
+  janitor_.emplace(path_);
 }
 
 WorkFolder::~WorkFolder() {

@@ -1,5 +1,6 @@
 // What the CPU compiles, and the images that it makes and loads.
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <array>
@@ -7,6 +8,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "plugins/cpu/cpu_module.hpp"
 #include "support/child.hpp"
@@ -86,6 +88,17 @@ void check_kernels_of_every_kind() {
   CHECK(status_of([&] { return module.kernel("max<int>"); }) == Status::invalid_argument);
 }
 
+void use_script_as_compiler(const std::string& script) {
+  const std::string compiler = scratch_folder() + "/script-c++";
+  std::ofstream(compiler) << "#!/bin/sh\n" << script;
+  std::filesystem::permissions(compiler, std::filesystem::perms::owner_all);
+  set_setting("cpu_compiler", compiler);
+}
+
+Bundle build_trifle() {
+  return Bundle::build({.text = "int a;"}, {"cpu"});
+}
+
 }  // namespace
 
 TEST_CASE("the CPU finds kernels of every kind, and passes each its own parameters") {
@@ -98,13 +111,9 @@ TEST_CASE("clang++ compiles for the CPU too") {
 }
 
 TEST_CASE("a compiler for another architecture is refused") {
-  const std::string compiler = scratch_folder() + "/sparc-c++";
   // Its arguments begin with -o FILE, and byte 18 of that names the architecture.
-  std::ofstream(compiler)
-      << "#!/bin/sh\nc++ \"$@\" && printf + | dd of=$2 bs=1 seek=18 conv=notrunc";
-  std::filesystem::permissions(compiler, std::filesystem::perms::owner_all);
-  set_setting("cpu_compiler", compiler);
-  const Error error = error_of([] { return Bundle::build({.text = "int a;"}, {"cpu"}); });
+  use_script_as_compiler("c++ \"$@\" && printf + | dd of=$2 bs=1 seek=18 conv=notrunc");
+  const Error error = error_of(build_trifle);
   CHECK(error.status() == Status::compile_failed);
   CHECK(contains(error.what(), "does not give code for " + the_cpu().architecture()));
 }
@@ -158,6 +167,42 @@ TEST_CASE("the CPU refuses an image that is damaged, cut short, newer or for ano
   const Error newer = error_of([] { return cpu_module("#define PLUGPU_CPU_IMAGE_VERSION 2"); });
   CHECK(contains(newer.what(), "needs a newer plugpu"));
   CHECK(contains(error_of([&] { return image_for("cpu-vax-warp32"); }).what(), own));
+}
+
+TEST_CASE("a terminal's Ctrl-C does not reach the CPU's compiler") {
+  // The program leads its group, so this is what a terminal would do.
+  use_script_as_compiler("kill -s INT -- -$PPID && echo carried on; exit 1");
+  CHECK(contains(in_child([] {
+                   setpgid(0, 0);
+                   std::signal(SIGINT, [](int /*signal*/) {});
+                   return std::string(error_of(build_trifle).what());
+                 }),
+                 "carried on"));
+}
+
+TEST_CASE("a program that ends during a compilation leaves no process and no file behind") {
+  const std::string folder = scratch_folder() + "/with space";
+  const std::string mark = scratch_folder() + "/compiling";
+  std::filesystem::create_directory(folder);
+  use_script_as_compiler("sleep 100 & touch '" + mark + "'; wait");
+  set_env("TMPDIR", folder);
+  skip_if_a_busy_fork_may_hang();
+  for (const bool is_killed : {false, true}) {
+    CAPTURE(is_killed);
+    std::filesystem::remove(mark);
+    std::array<int, 2> inherited{};  // By every process that the program starts.
+    REQUIRE(pipe(inherited.data()) == 0);
+    CHECK(exit_code_of([&]() -> int {
+            std::thread(build_trifle).detach();
+            const bool has_begun = eventually([&] { return std::filesystem::exists(mark); });
+            std::exit(is_killed ? raise(SIGKILL) : static_cast<int>(!has_begun));
+          }) == (is_killed ? -SIGKILL : 0));
+    close(inherited.back());
+    pollfd all_ended{.fd = inherited.front(), .events = POLLIN, .revents = 0};
+    CHECK(eventually([&] { return poll(&all_ended, 1, 0) == 1; }));
+    close(inherited.front());
+    CHECK(std::filesystem::is_empty(folder));
+  }
 }
 
 TEST_CASE("the CPU's compiler names the user's file and line, and leaves no file behind") {
