@@ -22,6 +22,8 @@ class ExampleCase(tap.Case):
         return self.succeed(self.example(name), *arguments, **env).stdout
 
     def stand_ins(self, *names: str) -> dict[str, str]:
+        if "CUDA" in names and "TEST_COMPUTE_SANITIZER" in os.environ:
+            self.skipTest("compute-sanitizer loads the real driver into every process")
         folders = [self.built(f"STANDIN_{name}_FOLDER") for name in names]
         inherited = filter(None, [os.environ.get("LD_LIBRARY_PATH")])
         return {"LD_LIBRARY_PATH": ":".join([*folders, *inherited])}

@@ -36,6 +36,10 @@ TEST_CASE("an exporter on a real GPU goes on when the importer is killed") {
 }
 
 TEST_CASE("an importer on a real GPU can exit while its stream waits") {
+  // Not unwatched_gpu(), which would start CUDA before the fork.
+  if (std::getenv("TEST_COMPUTE_SANITIZER") != nullptr) {
+    skip("compute-sanitizer adds waits of its own");
+  }
   check_importer_that_goes(name_of_real_gpu(), Going::exits);
 }
 
