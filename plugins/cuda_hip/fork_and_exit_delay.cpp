@@ -113,9 +113,7 @@ struct MainThreadExit {
           delays.count = own_share_of(delays);
         }
       });
-  if (syscall(SYS_gettid) == getpid()) {
-    static thread_local const MainThreadExit main_thread_exit;
-  }
+  ForkAndExitDelay::watch_if_main_thread();
 }
 
 }  // namespace
@@ -144,6 +142,14 @@ void ForkAndExitDelay::await_before_exit() noexcept {
   exit_steps.hold_back();
   exit_steps.await();
   exit_steps.let_go();
+}
+
+bool ForkAndExitDelay::watch_if_main_thread() noexcept {
+  if (syscall(SYS_gettid) != getpid()) {
+    return false;
+  }
+  static thread_local const MainThreadExit main_thread_exit;
+  return true;
 }
 
 void ForkAndExitDelay::also_await_before_exit(void (*await)() noexcept) noexcept {

@@ -28,6 +28,9 @@ class ForkAndExitDelay {
   // For exit handlers: waits for the delays of other threads.
   static void await_before_exit() noexcept;
 
+  // On the main thread, has its exit wait so before any exit handler runs. False on any other.
+  static bool watch_if_main_thread() noexcept;
+
   // Has exit call `await` after each such wait, while no delay can begin. It keeps one function.
   static void also_await_before_exit(void (*await)() noexcept) noexcept;
 

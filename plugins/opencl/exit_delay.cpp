@@ -1,6 +1,5 @@
 #include "exit_delay.hpp"
 
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -64,13 +63,8 @@ void await_pocl() noexcept {
 
 // LLVM registers exit handlers as it goes, which run before ours. But exit destroys the calling
 // thread's thread-locals before any handler, and the main thread's at no other time.
-struct MainThreadWatch {
-  ~MainThreadWatch() { ForkAndExitDelay::await_before_exit(); }
-};
-
 [[gnu::constructor]] void watch_main_thread() {
-  if (syscall(SYS_gettid) == getpid()) {
-    static thread_local const MainThreadWatch main_thread_watch;
+  if (ForkAndExitDelay::watch_if_main_thread()) {
     is_main_thread_watched = true;
   }
 }

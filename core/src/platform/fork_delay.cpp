@@ -23,12 +23,7 @@ void await_fork_delays() {
   constexpr auto longest_delay = std::chrono::seconds(2);
   const NoCancellation uninterrupted;
   forks_under_way.fetch_add(1);
-  const auto deadline = std::chrono::steady_clock::now() + longest_delay;
-  Backoff backoff;
-  while (threads_delaying_fork.load() > own_fork_delays() &&
-         std::chrono::steady_clock::now() < deadline) {
-    backoff.pause();
-  }
+  wait_for(longest_delay, [] { return threads_delaying_fork.load() <= own_fork_delays(); });
 }
 
 // Installed after the handlers of fork.cpp, so the wait comes before they take every Lock.
